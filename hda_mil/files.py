@@ -1,0 +1,70 @@
+"""Reading text, writing whole files and taking checksums."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from hda_mil.errors import InputError, NotFoundError
+
+MAX_TEXT_BYTES = 2**31
+PARTIAL_SUFFIX = ".partial"
+
+
+def read_text(path: Path) -> str:
+    """A UTF-8 file's text, without a byte-order mark and with plain line ends."""
+    if not path.is_file():
+        raise NotFoundError(f"{path}: no such file.")
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"{path}: over the limit of {MAX_TEXT_BYTES >> 30} GiB for a text file. Split it.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: byte {error.start} is not UTF-8 text. Save the file as UTF-8.") from error
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the name `path` only once it is whole. Every output is written through this."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}{PARTIAL_SUFFIX}")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        error.filename = error.filename or os.fspath(path)  # a failed write names no file
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write(path: Path, content: bytes | str) -> None:
+    with writing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+def checksum(content: Path | bytes) -> str:
+    """SHA-256, in hexadecimal."""
+    if isinstance(content, bytes):
+        return hashlib.sha256(content).hexdigest()
+    with content.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(*values: object) -> str:
+    """A checksum of JSON-like values."""
+    return checksum(json.dumps(values, sort_keys=True).encode())
+
+
+def check_version(path: Path, found: object, supported: int) -> None:
+    """Refuse a stored file that a later release wrote."""
+    if not isinstance(found, int) or found < 1:
+        raise InputError(f"{path}: has no format version, so it is damaged or hda-mil did not write it.")
+    if found > supported:
+        raise InputError(
+            f"{path}: has format version {found}, and this release reads up to {supported}. Upgrade hda-mil."
+        )

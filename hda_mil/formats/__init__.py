@@ -1,0 +1,1 @@
+"""One file a format: bytes to records and back, with no policy."""

@@ -1,0 +1,33 @@
+"""Named arrays in a `.npz` file, with a format version and no pickles."""
+
+import zipfile
+import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hda_mil.errors import InputError
+from hda_mil.files import check_version, writing
+
+VERSION = 1
+Arrays = dict[str, NDArray[Any]]
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    with writing(path) as file:
+        np.savez(file, format_version=VERSION, **arrays)
+
+
+def read_arrays(path: Path, required: Iterable[str] = ()) -> Arrays:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+            arrays = {name: np.asarray(stored[name]) for name in stored.files}
+    except (ValueError, EOFError, MemoryError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path}: is damaged or holds pickles, which are never loaded ({error}).") from error
+    check_version(path, arrays.pop("format_version", np.array(VERSION)).tolist(), VERSION)
+    if missing := [name for name in required if name not in arrays]:
+        raise InputError(f"{path}: lacks the array {missing[0]!r}; it has {', '.join(arrays) or 'none'}.")
+    return arrays

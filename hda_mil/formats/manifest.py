@@ -1,0 +1,50 @@
+"""A manifest: one set of bags as CSV, with a row for each window."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from hda_mil.formats.table import as_text, column_name, read_table, render_table
+from hda_mil.records import Bag
+
+
+class Row(NamedTuple):
+    bag_id: int
+    bag_label: int
+    sequence: str
+    frame: str
+    x: int
+    y: int
+    width: int
+    height: int
+    instance_label: int
+    group: int
+
+
+class Manifest(NamedTuple):
+    path: Path
+    rows: list[Row]
+    lines: tuple[int, ...]
+    """Each row's line in the file."""
+
+
+def rows_of(bags: Iterable[Bag], window: int) -> Iterator[Row]:
+    for bag_id, (bag_label, frame, group, windows) in enumerate(bags):
+        key = str(frame.key)
+        for x, y, label in windows:
+            yield Row(bag_id, bag_label, frame.sequence, key, x, y, window, window, label, group)
+
+
+def render_manifest(rows: Iterable[Row]) -> bytes:
+    return render_table(
+        Row._fields, ((*row[:2], as_text(row.sequence), as_text(row.frame), *row[4:]) for row in rows)
+    )
+
+
+def read_manifest(path: Path) -> Manifest:
+    required = {column_name(name) for name in Row._fields}
+    table = read_table(path, required.issubset, ", ".join(Row._fields))
+    columns = [
+        table.texts(name) if name in ("sequence", "frame") else table.integers(name) for name in Row._fields
+    ]
+    return Manifest(path, list(map(Row._make, zip(*columns, strict=True))), table.lines)

@@ -1,0 +1,1 @@
+"""A folder on disk to sequences of annotated frames."""
