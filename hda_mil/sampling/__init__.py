@@ -1,0 +1,1 @@
+"""Frames to bags: which frames qualify, where windows go, and what makes a set."""

@@ -1,0 +1,84 @@
+"""Choosing a frame for each bag."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+
+from hda_mil.records import Frame
+from hda_mil.sampling.draws import Draws
+from hda_mil.sampling.rates import Need
+
+
+def in_turn_over_tracks(frames: list[Frame], draws: Draws) -> Iterator[Frame]:
+    """Every frame once, one from each track in turn, so that a person who stands still gets no more bags."""
+    by_track: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+    for number, frame in enumerate(frames):
+        tracks = {found.track or f"frame {frame.key}" for found in frame.annotations if not found.flaw}
+        for track in tracks:
+            by_track[frame.sequence, track].append(number)
+    # Sorted by their frames and not by their names, which depend on the order of the file.
+    turns = deque(iter(draws.shuffled(numbers)) for numbers in draws.shuffled(sorted(by_track.values())))
+    taken: set[int] = set()
+    while turns:
+        remaining = turns.popleft()
+        if (chosen := next((number for number in remaining if number not in taken), None)) is not None:
+            taken.add(chosen)
+            turns.append(remaining)
+            yield frames[chosen]
+
+
+def following(
+    positives: list[Frame], negatives: Mapping[str, Iterable[Frame]], count: int
+) -> Iterator[Frame]:
+    """Negative frames, each from the sequence that lags most behind its share of the positive frames.
+
+    Sequences without a positive bag come last. Otherwise a learner could score by recognising the camera.
+    """
+    shares = Counter(frame.sequence for frame in positives)
+    queues = {name: iter(frames) for name, frames in negatives.items() if shares[name]}
+    given: Counter[str] = Counter()
+    while queues:
+        name = max(queues, key=lambda name: shares[name] * count - given[name] * len(positives))
+        if frame := next(queues[name], None):
+            given[name] += 1
+            yield frame
+        else:
+            del queues[name]
+    yield from chain.from_iterable(frames for name, frames in negatives.items() if not shares[name])
+
+
+def assign(
+    needs: Sequence[Need], offers: Iterable[Frame], rooms: Mapping[Frame, Need], draws: Draws
+) -> list[Frame]:
+    """A frame with room for each need, from the earliest offers that allow it; fewer if there are too few.
+
+    This is bipartite matching: a small frame may take over an easy need, to free a large one for a hard need.
+    """
+    open_needs = Counter(needs)
+    holders: dict[Need, list[Frame]] = {need: [] for need in sorted(open_needs)}
+
+    def seat(frame: Frame, tried: set[Need]) -> bool:
+        fitting = [need for need in holders if need.fits(rooms[frame]) and need not in tried]
+        if vacancies := sum(open_needs[need] for need in fitting):
+            ticket = draws.below(vacancies)
+            for need in fitting:
+                if (ticket := ticket - open_needs[need]) < 0:
+                    break
+            open_needs[need] -= 1
+            holders[need].append(frame)
+            return True
+        tried.update(fitting)
+        for need in fitting:
+            for i, holder in enumerate(holders[need]):
+                if seat(holder, tried):
+                    holders[need][i] = frame
+                    return True
+        return False
+
+    hopeless: set[Need] = set()  # a room that found no seat will find none later
+    for frame in offers:
+        if rooms[frame] not in hopeless and not seat(frame, set()):
+            hopeless.add(rooms[frame])
+        if not open_needs.total():
+            break
+    return [holders[need].pop() for need in needs if holders[need]]

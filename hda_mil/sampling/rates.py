@@ -1,0 +1,56 @@
+"""How many windows each bag has, and how many of them are positive."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple, TypeVar
+
+from hda_mil.errors import InputError
+from hda_mil.sampling.settings import exact
+
+Item = TypeVar("Item")
+
+
+class Need(NamedTuple):
+    """Numbers of windows: those that a bag needs, or those that a frame can hold."""
+
+    positive: int
+    negative: int
+
+    def fits(self, room: "Need") -> bool:
+        return self.positive <= room.positive and self.negative <= room.negative
+
+
+def need_of(rate: float, size: int) -> Need:
+    """Room for a bag at this rate, whichever way its count is rounded."""
+    return Need(math.ceil(exact(rate) * size), size - max(1, math.floor(exact(rate) * size)))
+
+
+def paired_need(highest_rate: float, size: int) -> Need:
+    """Room for every rate up to the highest, so that adding a lower rate changes no choice of frames."""
+    return Need(need_of(highest_rate, size).positive, size - 1)
+
+
+def evenly(choices: Sequence[Item], count: int) -> list[Item]:
+    """`count` values that cover the choices evenly and are centred on them."""
+    return [choices[(2 * i + 1) * len(choices) // (2 * count)] for i in range(count)]
+
+
+def nearest_whole(number: Fraction) -> int:
+    return math.floor(number + Fraction(1, 2))
+
+
+def positives_by_bag(rates: Sequence[float], sizes: Sequence[int]) -> list[int]:
+    """Each rate × size rounded up or down, never to 0, so that the total is the nearest to the rates'."""
+    fractions = {rate: exact(rate) for rate in set(rates)}
+    shares = [fractions[rate] * size for rate, size in zip(rates, sizes, strict=True)]
+    counts = [max(1, math.floor(share)) for share in shares]
+    missing = nearest_whole(sum(shares, Fraction())) - sum(counts)
+    if missing < 0:
+        raise InputError(
+            f"Bags of {min(sizes)} to {max(sizes)} windows, with a positive in each, have more than a rate of "
+            f"{min(rates)}. It needs bags.size = {math.ceil(1 / exact(min(rates)))} or more."
+        )
+    for bag in sorted(range(len(counts)), key=lambda bag: counts[bag] - shares[bag])[:missing]:
+        counts[bag] += 1
+    return counts

@@ -1,0 +1,70 @@
+"""The recipe's `[bags]` table."""
+
+import math
+from decimal import Decimal
+from fractions import Fraction
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from hda_mil.settings import Settings, Several
+
+MAX_BAG_SIZE = 10_000
+MAX_WINDOWS_IN_SET = 5_000_000
+MIXED_TRAINING = "training-cl"
+TESTING = "testing"
+
+Rate = Annotated[float, Field(gt=0, le=1)]
+Count = Annotated[int, Field(ge=1, strict=True)]
+
+
+def exact(rate: float) -> Fraction:
+    """The rate as it was typed: 0.7 × 10 must be 7, and 0.07 × 100 must not be 7.000000000000001."""
+    return Fraction(repr(rate))
+
+
+def set_name(rate: float) -> str:
+    return f"training-{(Decimal(repr(rate)) * 100).normalize():f}"
+
+
+class BagSettings(Settings):
+    rates: Several[Rate] = (0.1, 0.3, 0.5, 0.7, 0.9)
+    size: Count | tuple[Count, Count] = 10
+    train: tuple[Count, Count] = (75, 75)
+    test: tuple[Count, Count] = (50, 50)
+    test_rates: Several[Rate] = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+    window: int = Field(60, ge=10, le=1024)
+    max_overlap: float = Field(0.4, ge=0, lt=1)
+    guard_frames: int = Field(2, ge=0, le=10_000)
+    paired: bool = True
+    spread: Literal["tracks", "frames"] = "tracks"
+    occluded: Literal["skip-frame", "skip-box"] = "skip-frame"
+
+    @property
+    def size_range(self) -> tuple[int, int]:
+        return (self.size, self.size) if isinstance(self.size, int) else self.size
+
+    @property
+    def set_rates(self) -> dict[str, float | None]:
+        """Every set's name and rate. The mixed sets have none."""
+        return {**{set_name(rate): rate for rate in self.rates}, MIXED_TRAINING: None, TESTING: None}
+
+    @field_validator("rates", "test_rates")
+    @classmethod
+    def _in_order(cls, rates: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(sorted(rates))
+
+    @model_validator(mode="after")
+    def _check_sizes(self) -> Self:
+        smallest, largest = self.size_range
+        if not smallest <= largest <= MAX_BAG_SIZE:
+            raise ValueError(f"size must be a number or [smallest, largest], and at most {MAX_BAG_SIZE:,}.")
+        if largest * max(sum(self.train), sum(self.test)) > MAX_WINDOWS_IN_SET:
+            raise ValueError(f"a set may hold {MAX_WINDOWS_IN_SET:,} windows. Ask for fewer or smaller bags.")
+        for key, lowest in (("rates", self.rates[0]), ("test_rates", self.test_rates[0])):
+            if exact(lowest) * (smallest + largest) < 2:
+                raise ValueError(
+                    f"{key} has {lowest}, which is less than one positive in a bag of size {self.size}. "
+                    f"It needs bags.size = {math.ceil(1 / exact(lowest))} or more."
+                )
+        return self
