@@ -1,0 +1,1 @@
+"""Pixels to numbers: channels, rectangles and extraction."""

@@ -1,0 +1,204 @@
+"""Dollár's ten channels: L, U, V, normalised gradient magnitude, and six orientations of it.
+
+They are computed for one patch of a frame, with `MARGIN` pixels of context around it. Each plane is a flat array
+whose rows are `stride` apart, so that a step is one loop that the compiler can vectorise; what such a loop
+computes across the end of a row lands in the margin and is never read. Nothing is reordered or fused (there
+is no `fastmath`), so every machine gives the same bits.
+"""
+
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from hda_mil.features.rectangles import N_CHANNELS
+from hda_mil.formats.pictures import Pixels
+
+Floats = NDArray[np.float32]
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+MARGIN = 7  # 1 to smooth, 1 to differentiate, 5 to normalise
+N_PLANES = N_CHANNELS + 4  # the last four are scratch
+_ORIENTATIONS = 6
+
+_f = np.float32
+_RGB_TO_XYZ = (
+    np.array([[0.430574, 0.341550, 0.178325], [0.222015, 0.706655, 0.071330], [0.020183, 0.129553, 0.939180]])
+    / 255
+).astype(_f)
+_WHITE_U, _WHITE_V = 0.197833, 0.468331
+_STEPS = 1024  # Dollár's toolbox tabulates lightness at this many luminances, and the gradients show it
+_LUMINANCE = np.arange(_STEPS + 1) / _STEPS
+_LIGHTNESS = (
+    np.where(_LUMINANCE > (6 / 29) ** 3, 116 * np.cbrt(_LUMINANCE) - 16, (29 / 3) ** 3 * _LUMINANCE) / 270
+).astype(_f)
+
+
+def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    return njit(cache=True, nogil=True, error_model="numpy")(function)
+
+
+def channels(pixels: Pixels) -> Floats:
+    """A whole picture's channels, height × width × 10."""
+    height, width = pixels.shape[:2]
+    planes = np.zeros((N_PLANES, height + 2 * MARGIN, width + 2 * MARGIN), _f)
+    fill_channels(np.ascontiguousarray(pixels), 0, 0, width, height, planes.reshape(N_PLANES, -1))
+    return np.moveaxis(planes[:N_CHANNELS, MARGIN:-MARGIN, MARGIN:-MARGIN], 0, -1).copy()
+
+
+@compiled
+def fill_channels(pixels: Pixels, x: int, y: int, width: int, height: int, planes: Floats) -> None:
+    """Write a patch's channels into the first ten `planes`, each (height + 14) × (width + 14), flat."""
+    stride = width + 2 * MARGIN
+    rows = _mirrored(y - MARGIN, height + 2 * MARGIN, pixels.shape[0])
+    columns = _mirrored(x - MARGIN, stride, pixels.shape[1])
+    colour, magnitude, oriented = planes[:3], planes[3], planes[4:N_CHANNELS]
+    dx, dy, spare, other_spare = planes[10], planes[11], planes[12], planes[13]
+
+    _gather(pixels, rows, columns, colour)
+    _rgb_to_luv(colour[0], colour[1], colour[2], spare, other_spare, dx)
+    for channel in range(3):
+        _smooth(colour[channel], spare, 1)
+        _smooth(spare, colour[channel], stride)
+
+    _difference_weights(rows, columns, pixels.shape, spare, other_spare)
+    magnitude[:] = -1
+    for channel in range(3):
+        _keep_stronger_gradient(colour[channel], stride, spare, other_spare, dx, dy, magnitude)
+    np.sqrt(np.abs(magnitude, magnitude), magnitude)
+
+    _triangle(magnitude, spare, 1)
+    _triangle(spare, other_spare, stride)
+    inner = slice(MARGIN * stride, (MARGIN + height) * stride)
+    _normalise(magnitude[inner], other_spare[inner])
+
+    _orientation(dx[inner], dy[inner], spare[inner])
+    for orientation in range(_ORIENTATIONS):
+        _share(magnitude[inner], spare[inner], _f(orientation), oriented[orientation][inner])
+
+
+@compiled
+def _mirrored(start: int, count: int, length: int) -> NDArray[np.uint32]:
+    """Indices from `start` on, folded back at the frame's edges as cba|abc|cba."""
+    indices = np.empty(count, np.uint32)
+    for i in range(count):
+        index = start + i
+        if not 0 <= index < length:
+            index = min(index % (2 * length), (-1 - index) % (2 * length))
+        indices[i] = index
+    return indices
+
+
+@compiled
+def _gather(pixels: Pixels, rows: NDArray[np.uint32], columns: NDArray[np.uint32], rgb: Floats) -> None:
+    for i in range(len(rows)):
+        source, at = pixels[rows[i]], i * len(columns)
+        red, green, blue = rgb[0][at:], rgb[1][at:], rgb[2][at:]
+        for j in range(len(columns)):
+            red[j], green[j], blue[j] = source[columns[j], 0], source[columns[j], 1], source[columns[j], 2]
+
+
+@compiled
+def _rgb_to_luv(first: Floats, second: Floats, third: Floats, x: Floats, y: Floats, z: Floats) -> None:
+    """In place, with no gamma, and scaled to L / 270, (u + 88) / 270, (v + 134) / 270."""
+    for row, out in enumerate((x, y, z)):
+        red, green, blue = _RGB_TO_XYZ[row]
+        for i in range(len(out)):
+            out[i] = red * first[i] + green * second[i] + blue * third[i]
+    for i in range(len(y)):
+        first[i] = _LIGHTNESS[np.uint32(y[i] * _f(_STEPS))]
+    for i in range(len(y)):
+        scale = _f(1) / (x[i] + _f(15) * y[i] + _f(3) * z[i] + _f(1e-35))
+        second[i] = first[i] * (_f(13 * 4) * x[i] * scale - _f(13 * _WHITE_U)) + _f(88 / 270)
+        third[i] = first[i] * (_f(13 * 9) * y[i] * scale - _f(13 * _WHITE_V)) + _f(134 / 270)
+
+
+@compiled
+def _smooth(plane: Floats, out: Floats, step: int) -> None:
+    """[1 2 1] / 4 along the axis whose neighbours are `step` apart."""
+    centre, after, out = plane[step:], plane[2 * step :], out[step:]
+    for i in range(len(after)):
+        out[i] = (plane[i] + after[i] + _f(2) * centre[i]) * _f(0.25)
+
+
+@compiled
+def _difference_weights(
+    rows: NDArray[np.uint32],
+    columns: NDArray[np.uint32],
+    shape: tuple[int, ...],
+    along_x: Floats,
+    along_y: Floats,
+) -> None:
+    """½ for a central difference. At the frame's edge a neighbour mirrors the pixel, so 1 makes it one-sided."""
+    along_x[:], along_y[:], stride = 0.5, 0.5, len(columns)
+    for j in range(stride):
+        if columns[j] == 0 or columns[j] == shape[1] - 1:
+            along_x[j::stride] = 1
+    for i in range(len(rows)):
+        if rows[i] == 0 or rows[i] == shape[0] - 1:
+            along_y[i * stride : (i + 1) * stride] = 1
+
+
+@compiled
+def _keep_stronger_gradient(
+    plane: Floats, stride: int, along_x: Floats, along_y: Floats, dx: Floats, dy: Floats, squared: Floats
+) -> None:
+    above, left, right, below = plane, plane[stride - 1 :], plane[stride + 1 :], plane[2 * stride :]
+    along_x, along_y, dx, dy, squared = (
+        along_x[stride:],
+        along_y[stride:],
+        dx[stride:],
+        dy[stride:],
+        squared[stride:],
+    )
+    for i in range(len(below)):
+        new_dx, new_dy = (right[i] - left[i]) * along_x[i], (below[i] - above[i]) * along_y[i]
+        new_squared = new_dx * new_dx + new_dy * new_dy
+        if new_squared > squared[i]:
+            dx[i], dy[i], squared[i] = new_dx, new_dy, new_squared
+
+
+@compiled
+def _triangle(plane: Floats, out: Floats, step: int) -> None:
+    """[1 2 … 6 … 2 1] / 36 along the axis whose neighbours are `step` apart."""
+    count = len(plane) - 10 * step
+    centre, out = plane[5 * step :], out[5 * step :]
+    for i in range(count):
+        out[i] = _f(6 / 36) * centre[i]
+    for distance in range(1, 6):
+        before, after = plane[(5 - distance) * step :], plane[(5 + distance) * step :]
+        weight = _f((6 - distance) / 36)
+        for i in range(count):
+            out[i] += weight * (before[i] + after[i])
+
+
+@compiled
+def _normalise(magnitude: Floats, surroundings: Floats) -> None:
+    for i in range(len(magnitude)):
+        magnitude[i] /= surroundings[i] + _f(0.005)
+
+
+@compiled
+def _orientation(dx: Floats, dy: Floats, out: Floats) -> None:
+    """The gradient's direction, from 0 to 6 for 0 to π. `arctan2` would not vectorise."""
+    for i in range(len(out)):
+        across, up = abs(dx[i]), abs(dy[i])
+        t = min(across, up) / max(across, up, _f(1e-30))
+        t2 = t * t  # Abramowitz and Stegun 4.4.47, within 1e-5
+        series = _f(0.9998660) + t2 * (
+            _f(-0.3302995) + t2 * (_f(0.1801410) + t2 * (_f(-0.0851330) + t2 * _f(0.0208351)))
+        )
+        angle = t * series * _f(_ORIENTATIONS / np.pi)
+        angle = _f(_ORIENTATIONS / 2) - angle if up > across else angle
+        out[i] = _f(_ORIENTATIONS) - angle if (dx[i] < 0) != (dy[i] < 0) else angle
+
+
+@compiled
+def _share(magnitude: Floats, angle: Floats, orientation: np.float32, out: Floats) -> None:
+    """The part of the magnitude that falls to one orientation: all of it there, none at the next."""
+    for i in range(len(out)):
+        distance = abs(angle[i] - orientation)
+        out[i] = magnitude[i] * max(_f(0), _f(1) - min(distance, _f(_ORIENTATIONS) - distance))
