@@ -8,11 +8,16 @@ Result = TypeVar("Result")
 
 
 def in_parallel(
-    work: Callable[[Task], Result], tasks: Sequence[Task], *, jobs: int | None, title: str
+    work: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    *,
+    jobs: int | None,
+    title: str,
+    holds_gil: bool = False,
 ) -> Iterator[Result]:
     """`work(task)` for each task, in order, with progress on a terminal. `jobs=None` takes every core.
 
-    Threads are enough, since decoding, the channels and the solver all release the GIL. BLAS is held to one
+    Threads are enough unless the work `holds_gil`, since decoding, the channels and the solver all release the GIL. BLAS is held to one
     thread, so that it neither fights them for cores nor makes a result depend on `jobs`.
     """
     if not tasks:
@@ -21,7 +26,9 @@ def in_parallel(
     from threadpoolctl import threadpool_limits
     from tqdm import tqdm
 
-    pool = Parallel(n_jobs=jobs or -1, prefer="threads", return_as="generator", batch_size=1)
+    pool = Parallel(
+        n_jobs=jobs or -1, prefer="processes" if holds_gil else "threads", return_as="generator", batch_size=1
+    )
     with threadpool_limits(limits=1):
         results = pool(delayed(work)(task) for task in tasks)
         yield from tqdm(results, desc=title, total=len(tasks), disable=None, leave=False)

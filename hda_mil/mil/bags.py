@@ -1,0 +1,148 @@
+"""Bags and their labels, checked in one place."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from hda_mil.errors import InputError
+
+Array = NDArray[Any]
+BagsLike = Iterable[Any]
+"""A list of (instances × features) arrays, nested lists, DataFrames or sparse matrices, or one 3-D array."""
+Value = TypeVar("Value")
+
+
+class Bags:
+    """Checked bags, stacked into one matrix `X`.
+
+    Learners that are given the same object share what they work out from it, above all the kernel matrix.
+    """
+
+    def __init__(self, X: Array, sizes: Array) -> None:
+        self.X, self.sizes = X, sizes
+        self.starts = np.cumsum(sizes) - sizes
+        self._memory: dict[str, tuple[Hashable, Any]] = {}
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter(self.split(self.X))
+
+    def select(self, indices: Array) -> "Bags":
+        return Bags(self.X[self.rows_of(indices)], self.sizes[indices])
+
+    def rows_of(self, indices: Array) -> Array:
+        """The rows of `X` that these bags hold."""
+        sizes = self.sizes[indices]
+        return np.repeat(self.starts[indices] - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+
+    def split(self, values: Array) -> list[Array]:
+        """A value for each instance, as one array a bag."""
+        return [values[start:end] for start, end in pairwise([*self.starts, len(values)])]
+
+    def spread(self, values: Array) -> Array:
+        """A value for each bag, repeated for its instances."""
+        return np.repeat(values, self.sizes)
+
+    def max(self, values: Array) -> Array:
+        return np.maximum.reduceat(values, self.starts)
+
+    def sum(self, values: Array) -> Array:
+        """Over each bag's rows of `values`. A sparse product is many times faster than `add.reduceat`."""
+        n = len(self.X)
+        ones = np.ones(n, np.result_type(values, np.float32))
+        return sparse.csr_array((ones, np.arange(n), np.append(self.starts, n))) @ values
+
+    def mean(self, values: Array) -> Array:
+        totals = self.sum(values)
+        return (totals.T / self.sizes.astype(totals.dtype)).T
+
+    def argmax(self, values: Array) -> Array:
+        """The row of each bag's first largest value."""
+        rows = np.flatnonzero(values == self.spread(self.max(values)))
+        return rows[np.searchsorted(rows, self.starts)]
+
+    def remember(self, name: str, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """`compute()`, or its last result if that had the same key. One value is kept under each name."""
+        if name not in self._memory or self._memory[name][0] != key:
+            self._memory.pop(name, None)  # free the old matrix before the new one is made
+            self._memory[name] = key, compute()
+        return self._memory[name][1]
+
+
+def as_bags(bags: BagsLike, n_features: int | None = None) -> Bags:
+    """Check and stack the bags. `n_features` is the width that a fitted model expects."""
+    if not isinstance(bags, Bags):
+        if len(getattr(bags, "shape", ())) == 2:
+            raise InputError(
+                "Bags must be a list with one (instances × features) array a bag, not one matrix."
+            )
+        arrays = [_as_array(number, bag) for number, bag in enumerate(bags)]
+        if not arrays:
+            raise InputError("There are no bags.")
+        expected = n_features or arrays[0].shape[1]
+        for number, array in enumerate(arrays):
+            if array.shape[1] != expected:
+                whose = "the training bags have" if n_features else "bag 0 has"
+                raise InputError(f"Bag {number} has {array.shape[1]} features, but {whose} {expected}.")
+        bags = Bags(np.concatenate(arrays), np.array([len(array) for array in arrays]))
+        if not np.isfinite(bags.X).all():
+            row, column = np.argwhere(~np.isfinite(bags.X))[0]
+            number = np.searchsorted(bags.starts, row, side="right") - 1
+            raise InputError(
+                f"Bag {number} holds {'NaN' if np.isnan(bags.X[row, column]) else 'infinity'} in instance "
+                f"{row - bags.starts[number]}, feature {column}. Fill it in or drop the instance."
+            )
+    return bags
+
+
+def _as_array(number: int, bag: Any) -> Array:
+    try:
+        array = np.asarray(bag.toarray() if sparse.issparse(bag) else bag)
+        if array.dtype != np.float32:
+            array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"Bag {number} is not a table of numbers with rows of equal length: {error}"
+        ) from error
+    if not array.size:
+        raise InputError(f"Bag {number} is empty. Every bag needs an instance with at least one feature.")
+    if array.ndim != 2:
+        raise InputError(
+            f"Bag {number} has shape {array.shape}, not (instances, features). A bag of one instance is [[…]]."
+        )
+    return array
+
+
+def as_labels(y: ArrayLike, bags: Bags) -> tuple[Array, Array]:
+    """The two classes in sorted order, and whether each bag is of the second, which is the positive one."""
+    if isinstance(y, list | tuple) or getattr(y, "dtype", None) == np.dtype(object):
+        for number, label in enumerate(y):  # type: ignore[arg-type]
+            if np.size(label) != 1:
+                raise InputError(f"Bag {number} has a label for each instance. Give one label for each bag.")
+    labels = np.asarray(y)
+    if labels.size != len(bags):
+        cause = ": that is a label for each instance" if labels.size == len(bags.X) else ""
+        raise InputError(
+            f"There are {labels.size} labels for {len(bags)} bags{cause}. Give one label for each bag."
+        )
+    labels = labels.ravel()
+    for number, label in enumerate(labels.tolist()):
+        if label is None or label != label:
+            raise InputError(f"Bag {number} has no label: it is {label}.")
+    classes, index = np.unique(labels, return_inverse=True)
+    if len(classes) == 1:
+        raise InputError(
+            f"All bags are of one class, {classes.tolist()[0]!r}. Give positive and negative bags."
+        )
+    if len(classes) > 2:
+        raise InputError(
+            f"The bags have {len(classes)} classes. For more than two, wrap the learner in "
+            "sklearn.multiclass.OneVsRestClassifier."
+        )
+    return classes, index == 1

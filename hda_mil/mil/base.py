@@ -1,0 +1,80 @@
+"""What every learner has in common: it is checked here, and writes only its own algorithm."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from hda_mil.errors import InputError
+from hda_mil.mil.bags import Array, Bags, BagsLike, as_bags, as_labels
+
+
+class BagClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A binary classifier of bags. Of the two labels in `classes_`, the second is the positive one."""
+
+    def fit(self, bags: BagsLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn from one label a bag. A learner that validates internally keeps each of `groups` together."""
+        checked, positive = self._begin_fit(bags, y)
+        if groups is not None and np.shape(groups) != (len(checked),):
+            raise InputError(
+                f"groups has shape {np.shape(groups)}. Give one group for each of {len(checked)} bags."
+            )
+        self._fit(checked, positive, None if groups is None else np.asarray(groups))
+        return self
+
+    def decision_function(self, bags: BagsLike) -> Array:
+        """One score a bag, above 0 for a positive bag."""
+        return self._score_bags(self._checked(bags))
+
+    def predict(self, bags: BagsLike) -> Array:
+        return self._labels(self.decision_function(bags))
+
+    @abstractmethod
+    def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None: ...
+
+    @abstractmethod
+    def _score_bags(self, bags: Bags) -> Array: ...
+
+    def _begin_fit(self, bags: BagsLike, y: ArrayLike) -> tuple[Bags, Array]:
+        checked = as_bags(bags)
+        self.classes_, positive = as_labels(y, checked)
+        self.n_features_in_ = checked.X.shape[1]
+        return checked, positive
+
+    def _checked(self, bags: BagsLike) -> Bags:
+        check_is_fitted(self)
+        return as_bags(bags, self.n_features_in_)
+
+    def _labels(self, scores: Array) -> Array:
+        return self.classes_[(scores > 0).astype(int)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
+
+class InstanceClassifier(BagClassifier):
+    """A classifier of bags that labels their instances too. Unless it says otherwise, a bag scores as its best."""
+
+    def score_instances(self, bags: BagsLike) -> list[Array]:
+        """One array a bag, above 0 for a positive instance."""
+        checked = self._checked(bags)
+        return checked.split(self._score_instances(checked))
+
+    def predict_instances(self, bags: BagsLike) -> list[Array]:
+        return [self._labels(scores) for scores in self.score_instances(bags)]
+
+    def witnesses(self, bags: BagsLike) -> Array:
+        """The index, within each bag, of its most positive instance."""
+        return np.array([scores.argmax() for scores in self.score_instances(bags)])
+
+    @abstractmethod
+    def _score_instances(self, bags: Bags) -> Array: ...
+
+    def _score_bags(self, bags: Bags) -> Array:
+        return bags.max(self._score_instances(bags))

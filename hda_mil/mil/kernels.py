@@ -1,0 +1,112 @@
+"""The standardised feature space, and the kernels on it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from hda_mil.mil.bags import Array, Bags
+
+KernelName = Literal["linear", "poly", "rbf"]
+
+_MEDIAN_SAMPLE = 2000  # instances, evenly spaced, whose pairs give the median distance
+_LARGEST_VALUE = 1e6  # in standard deviations; keeps a wild test value from overflowing
+
+
+@dataclass(frozen=True)
+class Standardiser:
+    """Gives each column mean 0 and variance 1 on the training instances, and drops the constant ones."""
+
+    varying: Array
+    mean: Array
+    deviation: Array
+
+    @classmethod
+    def fit(cls, X: Array) -> "Standardiser":
+        spread = X.max(axis=0).astype(np.float64) - X.min(axis=0)
+        mean = X.mean(axis=0, dtype=np.float64)
+        varying = spread > 1e-14 * np.abs(mean)  # anything less is rounding
+        if not varying.any():
+            return cls(~varying, mean, np.full(len(mean), np.inf))
+        centred = (X - mean) / np.where(varying, spread, 1)  # so that no square overflows or vanishes
+        deviation = spread * np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X))
+        return cls(varying, mean[varying], deviation[varying])
+
+    def __call__(self, X: Array) -> Array:
+        standard = (X if self.varying.all() else X[:, self.varying]) - self.mean
+        standard /= self.deviation
+        return np.clip(standard, -_LARGEST_VALUE, _LARGEST_VALUE, out=standard)
+
+
+def squared_norms(X: Array) -> Array:
+    return np.einsum("ij,ij->i", X, X)
+
+
+def squared_distances(A: Array, B: Array, dots: Array | None = None) -> Array:
+    distances = -2 * (A @ B.T if dots is None else dots)
+    distances += squared_norms(A)[:, None]
+    distances += squared_norms(B)
+    return np.maximum(distances, 0, out=distances)
+
+
+class Kernel(NamedTuple):
+    """x·y / scale, (x·y / scale + 1) ^ degree, or exp(−|x − y|² / scale)."""
+
+    name: KernelName
+    scale: float
+    degree: int = 1
+
+    def __call__(self, A: Array, B: Array, dots: Array | None = None) -> Array:
+        """The matrix between two sets of standardised rows, whose dot products may be known already."""
+        if self.name == "rbf":
+            matrix = squared_distances(A, B, dots)
+            matrix *= -1 / self.scale
+            return np.exp(matrix, out=matrix)
+        matrix = (A @ B.T if dots is None else dots) * (1 / self.scale)
+        if self.name == "linear":
+            return matrix
+        matrix += 1
+        power = matrix
+        for _ in range(self.degree - 1):  # `**` is many times slower
+            power = power * matrix
+        return power
+
+
+class Space:
+    """Training instances, standardised. Single precision, in which libsvm too keeps its kernel values."""
+
+    def __init__(self, X: Array) -> None:
+        self.standardise = Standardiser.fit(X)
+        self.points = self.standardise(X).astype(np.float32)
+
+    @classmethod
+    def of(cls, bags: Bags) -> "Space":
+        return bags.remember("space", None, lambda: cls(bags.X))
+
+    @cached_property
+    def dots(self) -> Array:
+        return self.points @ self.points.T
+
+    @cached_property
+    def median_squared_distance(self) -> float:
+        """Over pairs of instances that differ, so that duplicates cannot make it 0."""
+        n = len(self.points)
+        sample = (
+            self.points[np.arange(_MEDIAN_SAMPLE) * n // _MEDIAN_SAMPLE]
+            if n > _MEDIAN_SAMPLE
+            else self.points
+        )
+        distances = squared_distances(sample, sample, None if n > _MEDIAN_SAMPLE else self.dots).ravel()
+        alike = np.count_nonzero(distances <= 1e-5 * distances.mean())
+        if alike == len(distances):
+            return 1.0
+        middle = (alike + len(distances)) // 2
+        distances.partition(middle)
+        return float(distances[:middle].max() + distances[middle]) / 2
+
+    def kernel(self, name: KernelName, width: float = 1, degree: int = 2) -> Kernel:
+        """Scaled to this data, so that one grid of C suits every kernel."""
+        if name == "rbf":
+            return Kernel(name, width * self.median_squared_distance)
+        return Kernel(name, self.points.shape[1], degree if name == "poly" else 1)

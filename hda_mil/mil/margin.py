@@ -1,0 +1,121 @@
+"""mi-SVM and MI-SVM (Andrews, Tsochantaridis and Hofmann, 2003): one alternation, two ways to relabel."""
+
+from abc import abstractmethod
+from numbers import Integral
+from typing import Literal, get_args
+
+import numpy as np
+
+from hda_mil.mil.bags import Array, Bags
+from hda_mil.mil.base import InstanceClassifier
+from hda_mil.mil.kernels import KernelName
+from hda_mil.mil.machines import Solution
+from hda_mil.mil.svm import ClassWeight, KernelLearner, check_choice, check_positive, signs
+
+Start = Literal["kernel-mean", "feature-mean"]
+
+
+class _AlternatingSVM(KernelLearner, InstanceClassifier):
+    """Fit an SVM, choose the targets that suit it best, and repeat."""
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        kernel: KernelName = "rbf",
+        *,
+        width: float = 1.0,
+        degree: int = 2,
+        class_weight: ClassWeight = "balanced",
+        max_iter: int = 100,
+    ) -> None:
+        super().__init__(C, kernel, width=width, degree=degree, class_weight=class_weight)
+        self.max_iter = max_iter
+
+    def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
+        check_positive("max_iter", self.max_iter, Integral)
+        machine, costs = self._machine(bags), self._costs(positive)
+        targets, solution = self._begin(bags, positive)
+        tried: dict[bytes, Solution] = {}
+        while True:
+            solution = tried[targets.tobytes()] = machine.fit(targets, costs, start=solution)
+            previous, targets = targets, self._relabel(bags, positive, solution.scores)
+            if np.array_equal(targets, previous):
+                self.termination_ = "converged"
+                break
+            if targets.tobytes() in tried or len(tried) == self.max_iter:
+                self.termination_ = "cycle" if targets.tobytes() in tried else "max_iter"
+                solution = min(tried.values(), key=lambda solution: solution.objective)
+                break
+        self.n_iter_, self.objective_ = len(tried), solution.objective
+        self.svm_ = machine.scorer(solution)
+
+    def _score_instances(self, bags: Bags) -> Array:
+        return self.svm_(bags)
+
+    @abstractmethod
+    def _begin(self, bags: Bags, positive: Array) -> tuple[Array, Solution]:
+        """The first targets, and a solution to start from."""
+
+    @abstractmethod
+    def _relabel(self, bags: Bags, positive: Array, scores: Array) -> Array:
+        """A target for each instance: −1, +1, or 0 to leave it out."""
+
+
+class InstanceMarginSVM(_AlternatingSVM):
+    """mi-SVM: the labels of the instances in positive bags are unknowns, chosen to widen the margin.
+
+    It takes the parameters of `KernelLearner`, and `max_iter`. After `fit`, `n_iter_` counts the fits, and
+    `termination_` is "converged", "cycle" or "max_iter"; in the last two the best `objective_` is kept.
+    """
+
+    def _begin(self, bags: Bags, positive: Array) -> tuple[Array, Solution]:
+        return bags.spread(signs(positive)), self._fit_to_bag_labels(bags, positive)
+
+    def _relabel(self, bags: Bags, positive: Array, scores: Array) -> Array:
+        targets = signs(bags.spread(positive) & (scores > 0))
+        targets[bags.argmax(scores)[positive]] = 1  # every positive bag keeps one
+        return targets
+
+
+class BagMarginSVM(_AlternatingSVM):
+    """MI-SVM: one witness from each positive bag, against every instance of the negative bags.
+
+    Parameters and attributes are those of `InstanceMarginSVM`, and `start`: what stands for a positive bag
+    before it has a witness. "kernel-mean" is the bag's mean in kernel space. "feature-mean" is the mean of its
+    features, as in the original; with an RBF kernel that lies far from every instance, and low rates suffer.
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        kernel: KernelName = "rbf",
+        *,
+        width: float = 1.0,
+        degree: int = 2,
+        class_weight: ClassWeight = "balanced",
+        max_iter: int = 100,
+        start: Start = "kernel-mean",
+    ) -> None:
+        super().__init__(C, kernel, width=width, degree=degree, class_weight=class_weight, max_iter=max_iter)
+        self.start = start
+
+    def _begin(self, bags: Bags, positive: Array) -> tuple[Array, Solution]:
+        check_choice("start", self.start, get_args(Start))
+        machine = self._machine(bags)
+        with_means = bags.remember(
+            "with means",
+            (machine.kernel, self.start, positive.tobytes()),
+            lambda: machine.with_means(bags, positive, in_kernel_space=self.start == "kernel-mean"),
+        )
+        targets = np.append(_negatives_only(bags, positive), signs(positive[positive]))
+        solution = with_means.fit(targets, self._costs(positive))
+        return self._relabel(bags, positive, solution.scores[: len(bags.X)]), solution
+
+    def _relabel(self, bags: Bags, positive: Array, scores: Array) -> Array:
+        targets = _negatives_only(bags, positive)
+        targets[bags.argmax(scores)[positive]] = 1
+        return targets
+
+
+def _negatives_only(bags: Bags, positive: Array) -> Array:
+    return bags.spread(np.minimum(signs(positive), 0))

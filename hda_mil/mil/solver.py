@@ -1,0 +1,146 @@
+"""The SVM dual on a kernel matrix, solved from a given start.
+
+This is libsvm's algorithm (Fan, Chen and Lin, 2005) with its stopping rule. It is here because libsvm can
+neither start from the last solution nor work on part of a matrix without a copy, and mi-SVM and MI-SVM solve
+a chain of problems that differ in a few labels. With signed coefficients a, the problem is
+
+    maximise  y·a − ½ aᵀKa   subject to  Σa = 0  and  0 ≤ yᵢaᵢ ≤ costᵢ.
+"""
+
+import warnings
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+from numba import njit
+from sklearn.exceptions import ConvergenceWarning
+
+from hda_mil.mil.bags import Array
+
+_TOLERANCE = 1e-3
+_MAX_STEPS = 10_000_000
+_FLAT = np.float32(1e-12)  # the least curvature that a step assumes
+_INDEX_BITS = 2**24 - 1
+_ROUND = 4  # steps for each active instance before all are looked at again
+_ROWS = 256  # kernel rows that a round may touch
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def _compiled(function: Function) -> Function:
+    return njit(cache=True, nogil=True, error_model="numpy")(function)
+
+
+def solve(K: Array, y: Array, costs: Array, start: Array | None = None) -> tuple[Array, float, Array]:
+    """The coefficients a, the intercept, and Ka. An instance of cost 0 takes no part, but gets its score."""
+    lower, upper = np.where(y < 0, -costs, 0.0), np.where(y > 0, costs, 0.0)
+    a = np.zeros(len(y)) if start is None else _balanced(np.clip(start, lower, upper))
+    gradient = y.astype(np.float64)
+    intercept, converged = _optimise(K, a, gradient, lower, upper)
+    if not converged:
+        warnings.warn("The SVM did not converge; try a smaller C.", ConvergenceWarning, stacklevel=2)
+    return a, intercept, y - gradient
+
+
+def _balanced(a: Array) -> Array:
+    """The heavier sign scaled down until the sum is 0."""
+    above, below = a[a > 0].sum(), -a[a < 0].sum()
+    if above != below:
+        a[a > 0 if above > below else a < 0] *= min(above, below) / max(above, below)
+    return a
+
+
+@_compiled
+def _optimise(K: Array, a: Array, gradient: Array, lower: Array, upper: Array) -> tuple[float, bool]:
+    """Take steps among the instances that can still gain, then look at all of them again."""
+    diagonal, change = np.diag(K).copy(), a.copy()
+    steps = 0
+    while True:
+        _subtract_rows(gradient, K, change)
+        highest, lowest = _extremes(a, gradient, lower, upper)
+        if highest - lowest < _TOLERANCE or steps > _MAX_STEPS:
+            free = (lower < a) & (a < upper)
+            return gradient[free].mean() if free.any() else (highest + lowest) / 2, steps <= _MAX_STEPS
+        active = np.flatnonzero(((a < upper) & (gradient >= lowest)) | ((a > lower) & (gradient <= highest)))
+        moved = a[active]
+        steps += _take_steps(
+            K, active, diagonal[active], moved, gradient[active] - lowest, lower[active], upper[active]
+        )
+        change[:] = 0
+        change[active] = moved - a[active]
+        a[active] = moved
+
+
+@_compiled
+def _extremes(a: Array, gradient: Array, lower: Array, upper: Array) -> tuple[float, float]:
+    """The highest gradient where a can rise, and the lowest where it can fall. At the optimum they meet."""
+    highest, lowest = -np.inf, np.inf
+    for t in range(len(a)):
+        highest = max(highest, gradient[t] if a[t] < upper[t] else -np.inf)
+        lowest = min(lowest, gradient[t] if a[t] > lower[t] else np.inf)
+    return highest, lowest
+
+
+@_compiled
+def _subtract_rows(gradient: Array, K: Array, weights: Array) -> None:
+    for i in np.flatnonzero(weights):
+        row, weight = K[i], weights[i]
+        for t in range(len(gradient)):
+            gradient[t] -= weight * row[t]
+
+
+@_compiled
+def _take_steps(
+    K: Array, active: Array, diagonal: Array, a: Array, gradient: Array, lower: Array, upper: Array
+) -> int:
+    """Raise the coefficient that gains fastest and lower its best partner, over and over."""
+    n, columns = len(active), active.astype(np.uint32)
+    budget = _ROUND * n
+    rows, slots = np.empty((min(n, _ROWS), n), K.dtype), np.full(n, -1)
+    used = 0
+    for step in range(budget):
+        if used + 2 > len(rows) < n:
+            return step
+        best = 0
+        for t in range(n):
+            best = max(best, _ranked(gradient[t] if a[t] < upper[t] else 0.0, t))
+        i = best & _INDEX_BITS
+        if slots[i] < 0:
+            slots[i], used = _gather(K[active[i]], columns, rows, used)
+        row_i, top, own = rows[slots[i]], gradient[i], diagonal[i]
+        best = violations = 0
+        for t in range(n):
+            slope = np.float32(max(top - gradient[t], 0.0) if a[t] > lower[t] else 0.0)
+            best = max(best, _ranked(slope * slope / max(own + diagonal[t] - row_i[t] - row_i[t], _FLAT), t))
+            violations += slope >= _TOLERANCE * 0.99
+        if not violations or a[i] >= upper[i]:
+            return step + 1
+        j = best & _INDEX_BITS
+        if slots[j] < 0:
+            slots[j], used = _gather(K[active[j]], columns, rows, used)
+        row_j = rows[slots[j]]
+        length = (top - gradient[j]) / max(np.float64(own) + diagonal[j] - 2 * row_i[j], _FLAT)
+        length = min(length, upper[i] - a[i], a[j] - lower[j])
+        a[i] = upper[i] if length == upper[i] - a[i] else a[i] + length
+        a[j] = lower[j] if length == a[j] - lower[j] else a[j] - length
+        for t in range(n):
+            gradient[t] -= length * (np.float64(row_i[t]) - row_j[t])
+    return budget
+
+
+@_compiled
+def _gather(row: Array, columns: Array, rows: Array, used: int) -> tuple[int, int]:
+    """Copy the active part of a row into the next free slot, where later steps read it in order."""
+    out = rows[used]
+    for t in range(len(columns)):
+        out[t] = row[columns[t]]
+    return used, used + 1
+
+
+@_compiled
+def _ranked(value: float, index: int) -> int:
+    """An integer that sorts as the value does above 0, with the index in its last bits.
+
+    The largest of these is found with vector instructions, which an argmax over floats is not.
+    """
+    return int(np.float64(value).view(np.int64)) & ~_INDEX_BITS | index
