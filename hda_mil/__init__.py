@@ -1,1 +1,48 @@
-"""hda-mil."""
+"""Multiple-instance bags with a controlled share of positives, and the learners to study them.
+
+Names are imported when they are first used, so that a command pays only for the libraries that it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "BagData": "formats.bag_data",
+    "InputError": "errors",
+    "Recipe": "recipe",
+    "build": "stages.build",
+    "demo": "stages.run",
+    "evaluate": "stages.evaluate",
+    "extract_features": "stages.features",
+    "inspect": "stages.inspect",
+    "load_bags": "sources.bag_files",
+    "paper_tables": "stages.evaluate",
+    "run_study": "stages.run",
+    "verify": "stages.verify",
+}
+
+if TYPE_CHECKING:
+    from hda_mil.errors import InputError as InputError
+    from hda_mil.formats.bag_data import BagData as BagData
+    from hda_mil.recipe import Recipe as Recipe
+    from hda_mil.sources.bag_files import load_bags as load_bags
+    from hda_mil.stages.build import build as build
+    from hda_mil.stages.evaluate import evaluate as evaluate
+    from hda_mil.stages.evaluate import paper_tables as paper_tables
+    from hda_mil.stages.features import extract_features as extract_features
+    from hda_mil.stages.inspect import inspect as inspect
+    from hda_mil.stages.run import demo as demo
+    from hda_mil.stages.run import run_study as run_study
+    from hda_mil.stages.verify import verify as verify
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, "__version__"])

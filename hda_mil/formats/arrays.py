@@ -21,10 +21,10 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
         np.savez(file, format_version=VERSION, **arrays)
 
 
-def read_arrays(path: Path, required: Iterable[str] = ()) -> Arrays:
+def read_arrays(path: Path, required: Iterable[str] = (), *, skip: str = "") -> Arrays:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
-            arrays = {name: np.asarray(stored[name]) for name in stored.files}
+            arrays = {name: np.asarray(stored[name]) for name in stored.files if name != skip}
     except (ValueError, EOFError, MemoryError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path}: is damaged or holds pickles, which are never loaded ({error}).") from error
     check_version(path, arrays.pop("format_version", np.array(VERSION)).tolist(), VERSION)

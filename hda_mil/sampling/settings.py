@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from hda_mil.settings import Settings, Several
 
+MAX_REPLICATES = 200
 MAX_BAG_SIZE = 10_000
 MAX_WINDOWS_IN_SET = 5_000_000
 MIXED_TRAINING = "training-cl"

@@ -18,6 +18,10 @@ class Dataset:
     """With the format, and the data's own split, filled in."""
     sequences: dict[str, Footage]
 
+    @property
+    def synthetic(self) -> bool:
+        return (self.root / hda.SYNTHETIC_MARKER).is_file()
+
 
 def read_dataset(root: Path, settings: SourceSettings) -> Dataset:
     if not root.is_dir():

@@ -11,6 +11,7 @@ from hda_mil.records import Annotation, Flaw, Footage, Frame, Size
 
 ANNOTATIONS = "hda_annotations"
 VIDEO = "hda_image_sequences_matlab"
+SYNTHETIC_MARKER = "SYNTHETIC.txt"
 PAPER_TRAIN = ("53", "56", "57", "58")
 PAPER_TEST = ("50", "59")
 HOW_TO_GET_VIDEO = (

@@ -1,0 +1,4 @@
+from hda_mil.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="hda-mil")

@@ -1,0 +1,138 @@
+"""The commands. Each reaches its stage through `hda_mil`, which imports it only then."""
+
+import io
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import hda_mil
+from hda_mil.cli.printing import inventory_text, sets_text, split_text
+from hda_mil.errors import InputError
+
+_PATH = click.Path(path_type=Path)
+data_argument = click.argument("data", type=_PATH)
+run_argument = click.argument("run", type=_PATH)
+out_option = click.option("--out", type=_PATH, required=True, metavar="RUN", help="The run folder.")
+moved_option = click.option("--data", type=_PATH, metavar="DATA", help="Where the data is, if it has moved.")
+recipe_option = click.option("--recipe", type=_PATH, metavar="FILE", help="Settings, in TOML.")
+set_option = click.option(
+    "--set", "changes", multiple=True, metavar="TABLE.KEY=VALUE", help="Change one setting."
+)
+jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use. [default: all]")
+manifests_option = click.option(
+    "--manifests", type=_PATH, metavar="DIR", help="Take these bags; do not sample."
+)
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what the output folder holds.")
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            message = str(error)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            message = f"{error.filename or 'Disk'}: {error.strerror or error}. Put that right and run the command again."
+        click.echo(f"Error: {message}", err=True)
+        ctx.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(hda_mil.__version__)
+def main() -> None:
+    """Build multiple-instance bags with a controlled share of positives, and see how learners respond to it."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console may lack γ
+
+
+@main.command()
+@out_option
+@overwrite_option
+@jobs_option
+def demo(out: Path, overwrite: bool, jobs: int | None) -> None:
+    """Run the whole study on a synthetic scene."""
+    hda_mil.demo(out, overwrite=overwrite, jobs=jobs)
+    _print_tables(out)
+
+
+@main.command()
+@data_argument
+@recipe_option
+@set_option
+@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+def inspect(data: Path, recipe: Path | None, changes: tuple[str, ...], as_json: bool) -> None:
+    """Count the frames, boxes and bags that DATA offers."""
+    inventories = hda_mil.inspect(data, hda_mil.Recipe.load(recipe, changes))
+    click.echo(json.dumps(inventories, indent=2) if as_json else inventory_text(inventories))
+
+
+@main.command()
+@data_argument
+@out_option
+@recipe_option
+@set_option
+@manifests_option
+@overwrite_option
+@jobs_option
+def build(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **options: Any) -> None:
+    """Sample bags from DATA's annotations into manifests."""
+    index, sets = hda_mil.build(data, out, hda_mil.Recipe.load(recipe, changes), **options)
+    click.echo(f"{split_text(index)}\n{sets_text(sets)}")
+
+
+@main.command()
+@run_argument
+@moved_option
+@jobs_option
+def features(run: Path, data: Path | None, jobs: int | None) -> None:
+    """Compute the features of the windows in RUN's manifests."""
+    made = hda_mil.extract_features(run, data, jobs=jobs)
+    click.echo(f"Wrote {len(made)} files in {run / 'features'}." if made else "The features are up to date.")
+
+
+@main.command()
+@run_argument
+@set_option
+@jobs_option
+def evaluate(run: Path, changes: tuple[str, ...], jobs: int | None) -> None:
+    """Select, train and score the learners on RUN's features."""
+    hda_mil.evaluate(run, *changes, jobs=jobs)
+    _print_tables(run)
+
+
+@main.command()
+@data_argument
+@out_option
+@recipe_option
+@set_option
+@manifests_option
+@overwrite_option
+@jobs_option
+def run(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **options: Any) -> None:
+    """Run every stage on DATA."""
+    hda_mil.run_study(data, out, hda_mil.Recipe.load(recipe, changes), **options)
+    _print_tables(out)
+
+
+@main.command()
+@run_argument
+@moved_option
+@jobs_option
+def verify(run: Path, data: Path | None, jobs: int | None) -> None:
+    """Check every sampling rule and checksum of RUN."""
+    click.echo(
+        f"OK: every rule holds, and {hda_mil.verify(run, data, jobs=jobs)} files match their checksums."
+    )
+
+
+def _print_tables(run: Path) -> None:
+    from hda_mil.run_folder import RunFolder
+
+    index = RunFolder(run).index
+    label = "Synthetic data: these figures say nothing about HDA. " if index.synthetic else ""
+    click.echo("\n\n".join([label + split_text(index), *map(str, hda_mil.paper_tables(run))]))

@@ -1,0 +1,1 @@
+"""Folds, model selection, metrics and tables."""

@@ -1,0 +1,40 @@
+"""Finished work, filed under a fingerprint of everything that it depends on."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hda_mil import __version__
+from hda_mil.errors import InputError
+from hda_mil.evaluation.methods import METHODS, Candidate
+from hda_mil.files import fingerprint
+from hda_mil.formats.arrays import Arrays, read_arrays, write_arrays
+
+
+class Cache:
+    """Work with a user's own estimator is held in memory alone: nothing tells when its code has changed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._held: dict[str, Arrays] = {}
+
+    def get(self, candidates: list[Candidate], *inputs: object) -> Arrays | None:
+        key, path = self._place(candidates, inputs)
+        if key not in self._held and path:
+            with suppress(FileNotFoundError, InputError):  # a damaged entry is simply made again
+                self._held[key] = read_arrays(path)
+        return self._held.get(key)
+
+    def put(self, arrays: Mapping[str, Any], candidates: list[Candidate], *inputs: object) -> None:
+        key, path = self._place(candidates, inputs)
+        self._held[key] = {name: np.asarray(value) for name, value in arrays.items()}
+        if path:
+            write_arrays(path, arrays)
+
+    def _place(self, candidates: list[Candidate], inputs: object) -> tuple[str, Path | None]:
+        method = candidates[0].method
+        key = fingerprint(__version__, method.id, [repr(each.settings) for each in candidates], inputs)
+        return key, self._folder / f"{method.id}-{key[:24]}.npz" if METHODS.get(method.id) is method else None

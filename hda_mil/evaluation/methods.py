@@ -1,0 +1,87 @@
+"""The table of methods. A new learner is one file in `mil` and one line here."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from itertools import product
+from typing import Any, NamedTuple
+
+from hda_mil.errors import InputError
+from hda_mil.settings import suggest
+
+Grid = Mapping[str, Sequence[Any]]
+
+_C = (0.1, 1.0, 10.0, 100.0)
+KERNEL_GRIDS: dict[str, Grid] = {  # in the order in which ties are broken
+    "linear": {"C": _C},
+    "poly": {"C": _C, "degree": (2, 3)},
+    "rbf": {"C": _C, "width": (1.0, 4.0, 0.25)},
+}
+
+
+class Candidate(NamedTuple):
+    """A method with its settings. `kernel` is empty where there is no choice of one."""
+
+    method: "Method"
+    kernel: str
+    settings: dict[str, Any]
+
+    def estimator(self) -> Any:
+        from sklearn.base import clone
+
+        learner = self.method.learner
+        if isinstance(learner, str):
+            return getattr(import_module("hda_mil.mil"), learner)(**self.method.fixed, **self.settings)
+        estimator = clone(learner, safe=False)
+        return estimator.set_params(**self.settings) if self.settings else estimator
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    id: str
+    name: str
+    """As the papers print it."""
+    learner: Any
+    """An estimator, or the name of a class in `hda_mil.mil`, which is slow to import."""
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    grid: Grid | None = None
+    """The settings to choose among. None stands for the kernels and their grids."""
+
+    def candidates(self, kernels: Iterable[str]) -> list[Candidate]:
+        grids = (
+            {"": self.grid}
+            if self.grid is not None
+            else {k: {"kernel": [k], **KERNEL_GRIDS[k]} for k in kernels}
+        )
+        return [
+            Candidate(self, kernel, dict(zip(grid, values, strict=True)))
+            for kernel, grid in grids.items()
+            for values in product(*grid.values())
+        ]
+
+
+METHODS = {
+    method.id: method
+    for method in (
+        Method("instance-margin", "mi-SVM", "InstanceMarginSVM"),
+        Method("bag-margin", "MI-SVM", "BagMarginSVM"),
+        Method("bag-margin-classic", "MI-SVM (classic start)", "BagMarginSVM", {"start": "feature-mean"}),
+        Method("gamma-rule", "γ-rule", "GammaRule"),
+    )
+}
+
+
+def method_id(spelling: str) -> str:
+    """The id for an id in any letter case, or for a name exactly as it is printed."""
+    ids = {method.name: method.id for method in METHODS.values()}
+    if spelling in ids:
+        return ids[spelling]
+    if spelling.lower() in METHODS:
+        return spelling.lower()
+    if spelling.lower() in ("mi-svm", "misvm", "mi_svm"):
+        raise InputError(f"{spelling!r} is ambiguous. Write mi-SVM (instance-margin) or MI-SVM (bag-margin).")
+    raise InputError(f"unknown method {spelling!r}. {suggest(spelling, METHODS)}")
+
+
+def method_name(identifier: str) -> str:
+    return METHODS[identifier].name if identifier in METHODS else identifier

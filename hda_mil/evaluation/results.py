@@ -1,0 +1,116 @@
+"""A study's outcome as long tables."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hda_mil.evaluation.metrics import all_metrics
+from hda_mil.evaluation.selection import best
+from hda_mil.evaluation.study import Fit, Selection
+from hda_mil.formats.arrays import read_arrays
+from hda_mil.formats.bag_data import Array, BagData
+from hda_mil.sampling.index import SetId
+
+
+def sets_table(files: Mapping[SetId, Path]) -> pd.DataFrame:
+    """The numbers of bags and instances in each set."""
+    rows = []
+    for which, path in files.items():
+        columns = read_arrays(path, skip="X")
+        positive = columns["bag_label"] == 1
+        rows.append(
+            {
+                "replicate": which.replicate,
+                "set": which.name,
+                "positive_bags": len(np.unique(columns["bag_id"][positive])),
+                "negative_bags": len(np.unique(columns["bag_id"][~positive])),
+                "in_positive_bags": positive.sum(),
+                "positive_instances": columns["instance_label"].sum(),
+                "in_negative_bags": (~positive).sum(),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def results_table(fits: Sequence[Fit], testing: Mapping[int, BagData]) -> pd.DataFrame:
+    return pd.DataFrame(
+        _identity(fit) | {"level": level, "metric": metric, "value": value}
+        for fit in fits
+        for level, truth in _levels(fit, testing[fit.on.replicate])
+        for metric, value in all_metrics(
+            truth, fit.said[f"{level}_predicted"], fit.said[f"{level}_score"]
+        ).items()
+    )
+
+
+def selection_table(selections: Sequence[Selection]) -> pd.DataFrame:
+    rows = []
+    for on, candidates, scores in selections:
+        of_kernels = {best(candidates, scores, kernel) for kernel in {each.kernel for each in candidates}}
+        winner = best(candidates, scores)
+        rows += [
+            {"replicate": on.replicate, "train_set": on.name, "method": method.id, "kernel": kernel}
+            | _settings(settings)
+            | {
+                "balanced_accuracy": scores[i],
+                "best_of_kernel": int(i in of_kernels),
+                "chosen": int(i == winner),
+            }
+            for i, (method, kernel, settings) in enumerate(candidates)
+        ]
+    return pd.DataFrame(rows)
+
+
+def models_table(fits: Sequence[Fit]) -> pd.DataFrame:
+    """Each fitted model's settings, and what it reports of its own fit."""
+    return pd.DataFrame(
+        _identity(fit)
+        | _settings(fit.candidate.settings)
+        | {name: value.item() for name, value in fit.said.items() if not value.ndim}
+        for fit in fits
+    ).convert_dtypes()
+
+
+def scores_table(fits: Sequence[Fit], testing: Mapping[int, BagData], level: str) -> pd.DataFrame:
+    """Every model's score for every bag or, at the level "instance", for every row of Testing's manifest."""
+    parts = []
+    for fit in fits:
+        data = testing[fit.on.replicate]
+        if (truth := dict(_levels(fit, data)).get(level)) is None:
+            continue
+        where = {"bag_id": data.bag_ids, "group": data.groups}
+        if level == "instance":
+            where = {
+                "bag_id": np.repeat(data.bag_ids, list(map(len, data.bags))),
+                "row": np.arange(len(truth)),
+            }
+        said = {"predicted": fit.said[f"{level}_predicted"].astype(int), "score": fit.said[f"{level}_score"]}
+        parts.append(pd.DataFrame(_identity(fit) | where | {"label": truth.astype(int)} | said))
+    columns = [*_identity(fits[0]), "bag_id", "row", "label", "predicted", "score"]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+
+
+def _identity(fit: Fit) -> dict[str, Any]:
+    return {
+        "replicate": fit.on.replicate,
+        "train_set": fit.on.name,
+        "train_rate": fit.on.rate or np.nan,
+        "method": fit.candidate.method.id,
+        "kernel": fit.candidate.kernel,
+    }
+
+
+def _settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    usual = {name: settings.get(name) for name in ("C", "width", "degree")}
+    others = {name: value for name, value in settings.items() if name not in (*usual, "kernel")}
+    return usual | {"other_settings": json.dumps(others, default=repr) if others else None}
+
+
+def _levels(fit: Fit, testing: BagData) -> Iterator[tuple[str, Array]]:
+    yield "bag", testing.labels == 1
+    if "instance_predicted" in fit.said and testing.instance_labels is not None:
+        yield "instance", np.concatenate(testing.instance_labels) == 1

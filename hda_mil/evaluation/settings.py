@@ -1,0 +1,19 @@
+"""The recipe's `[evaluate]` table."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from hda_mil.evaluation.methods import method_id
+from hda_mil.settings import Settings, Several
+
+
+class EvaluationSettings(Settings):
+    methods: Several[Annotated[str, AfterValidator(method_id)]] = (
+        "instance-margin",
+        "bag-margin",
+        "gamma-rule",
+    )
+    kernels: Several[Literal["linear", "poly", "rbf"]] = ("linear", "poly", "rbf")
+    folds: int = Field(3, ge=2, le=100)
+    select: Literal["training-cl", "each-rate"] = "training-cl"

@@ -1,0 +1,96 @@
+"""The paper's three tables."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from hda_mil.evaluation.methods import method_name
+from hda_mil.sampling.settings import MIXED_TRAINING
+
+ONE_CLASS_NOTE = "* In at least one replicate the model predicts a single class."
+_KERNEL_NAMES = {"linear": "Linear", "poly": "Polynomial", "rbf": "RBF", "": "no kernel"}
+
+
+class Table(NamedTuple):
+    title: str
+    cells: pd.DataFrame
+    """Text."""
+
+    @property
+    def note(self) -> str:
+        return ONE_CLASS_NOTE if any(str(cell).endswith("*") for cell in self.cells.to_numpy().flat) else ""
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, [self.title, self.cells.to_string(index=False), self.note]))
+
+
+def set_title(name: str) -> str:
+    return name.capitalize().replace("-cl", "-CL")
+
+
+def table_1(counts: pd.DataFrame) -> Table:
+    """From a row of counts for each set of each replicate."""
+    mean = counts.groupby("set", sort=False).mean()
+    whole = mean.round().astype(int)
+    cells = {
+        "Set": mean.index.map(set_title),
+        "Rate": (mean.positive_instances / mean.in_positive_bags).map("{:.3f}".format),
+        "Bags (+/−)": whole.positive_bags.astype(str) + "/" + whole.negative_bags.astype(str),
+        "In positive bags": whole.in_positive_bags,
+        "Positive": whole.positive_instances,
+        "In negative bags": whole.in_negative_bags,
+        "Total": whole.in_positive_bags + whole.in_negative_bags,
+    }
+    return Table("Table 1. Instances in each set", pd.DataFrame(cells))
+
+
+def table_2(results: pd.DataFrame) -> Table:
+    mixed = results[results.train_set == MIXED_TRAINING]
+    rows = [
+        {"Level": level, "Method": method_name(str(method))}
+        | {
+            _KERNEL_NAMES[str(kernel)]: _cell(part, "accuracy")
+            for kernel, part in rows.groupby("kernel", sort=False)
+        }
+        for level in ("bag", "instance")
+        for method, rows in mixed[mixed.level == level].groupby("method", sort=False)
+    ]
+    title = f"Table 2. Accuracy on Testing after training on Training-CL{_over_replicates(results)}"
+    return Table(title, pd.DataFrame(rows).fillna(""))
+
+
+def table_3(results: pd.DataFrame) -> Table:
+    rated = results[results.train_rate.notna()]
+    measures = (("bag", "accuracy"), ("bag", "auc"), ("instance", "accuracy"), ("instance", "auc"))
+    rows = [
+        {"Measure": f"{level} {metric.replace('auc', 'AUC')}", "Method": method_name(str(method))}
+        | {set_title(str(name)): _cell(part, metric) for name, part in rows.groupby("train_set", sort=False)}
+        | {"Kernel": _kernels(rows.kernel)}
+        for level, metric in measures
+        for method, rows in rated[rated.level == level].groupby("method", sort=False)
+    ]
+    return Table(
+        f"Table 3. Scores on Testing by the training set's rate{_over_replicates(results)}",
+        pd.DataFrame(rows),
+    )
+
+
+def mean_and_deviation(values: Sequence[float] | pd.Series) -> str:
+    known = pd.Series(values).dropna()
+    return "" if known.empty else f"{known.mean():.3f}" + (f" ±{known.std():.3f}" if len(known) > 1 else "")
+
+
+def _cell(results: pd.DataFrame, metric: str) -> str:
+    flag = "*" if results.value[results.metric == "one_class"].any() else " "
+    return mean_and_deviation(results.value[results.metric == metric]) + flag
+
+
+def _kernels(kernels: Iterable[str]) -> str:
+    return "/".join(kernel for kernel, _ in Counter(kernels).most_common())
+
+
+def _over_replicates(results: pd.DataFrame) -> str:
+    count = results.replicate.nunique()
+    return f" (mean ± standard deviation over {count} replicates)" if count > 1 else ""

@@ -1,0 +1,166 @@
+"""The files of a run, and the record of what each was made from."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from hda_mil.errors import InputError, NotFoundError
+from hda_mil.files import PARTIAL_SUFFIX, check_version, checksum, read_json, write
+from hda_mil.recipe import SAMPLING_KEYS, Recipe
+from hda_mil.sampling.index import Index
+from hda_mil.sources.pixels import inside
+
+StrPath = str | PathLike[str]
+Inputs = dict[str, Any]
+
+VERSION = 1
+RECORD = "run.json"
+RECIPE = "recipe.toml"
+_LOCK = ".lock"
+
+
+class RunFolder:
+    """An output counts only while `run.json` holds its checksum and the inputs that a stage has now."""
+
+    def __init__(self, path: StrPath) -> None:
+        self.path = Path(path)
+        self.manifests = self.path / "manifests"
+        self._record: dict[str, Any] = {"format_version": VERSION, "data": None, "outputs": {}}
+        if (self.path / RECORD).is_file():
+            record = read_json(self.path / RECORD)
+            check_version(self.path / RECORD, record.get("format_version"), VERSION)
+            if not _is_whole(record):
+                raise InputError(
+                    f"{self.path / RECORD}: is damaged. Delete it, and build again with --overwrite."
+                )
+            self._record = record
+
+    @classmethod
+    @contextmanager
+    def open(cls, path: StrPath) -> Iterator[Self]:
+        """An existing run, for this process alone."""
+        if not (Path(path) / RECORD).is_file():
+            Index.read(Path(path) / "manifests")  # manifests alone will do
+        with _locked(Path(path)):
+            yield cls(path)
+
+    @classmethod
+    @contextmanager
+    def create(cls, path: StrPath, *, overwrite: bool) -> Iterator[Self]:
+        """A new run or an existing one, but not a folder of other files."""
+        path = Path(path)
+        if path.is_dir() and not (path / RECORD).is_file() and not overwrite:
+            others = sorted(
+                each.name for each in path.iterdir() if not each.name.endswith((_LOCK, PARTIAL_SUFFIX))
+            )
+            if others:
+                raise InputError(
+                    f"{path}: holds other files, such as {others[0]}. Choose a new folder, or pass --overwrite."
+                )
+        path.mkdir(parents=True, exist_ok=True)
+        with _locked(path):
+            run = cls(path)
+            run._save()
+            yield run
+
+    @cached_property
+    def index(self) -> Index:
+        return Index.read(self.manifests)
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        """`recipe.toml`, of which users may edit the tables that come after sampling."""
+        sampling = {key: getattr(self.index, key) for key in SAMPLING_KEYS}
+        if not (self.path / RECIPE).is_file():
+            return Recipe(**sampling)
+        recipe = Recipe.load(self.path / RECIPE)
+        if changed := [key for key, value in sampling.items() if getattr(recipe, key) != value]:
+            raise InputError(
+                f"{self.path / RECIPE}: {changed[0]} differs from what the manifests were built with. Undo the "
+                "edit, or run `hda-mil build` with this recipe."
+            )
+        return recipe
+
+    def save_recipe(self, recipe: Recipe) -> None:
+        self.write(RECIPE, recipe.render(), {})
+        self.recipe = recipe
+
+    def data(self, moved_to: StrPath | None = None) -> Path:
+        """DATA: the folder given now, or else the last one used."""
+        if not (known := moved_to or self._record["data"]):
+            raise NotFoundError(f"{self.path}: does not say where its data is. Pass --data.")
+        if not Path(known).is_dir():
+            raise NotFoundError(
+                f"{known}: no such folder. If the data has moved, pass its new place as --data."
+            )
+        return Path(known)
+
+    def remember_data(self, data: Path) -> None:
+        self._record["data"] = str(data.absolute())
+        self._save()
+
+    @property
+    def outputs(self) -> dict[str, Inputs]:
+        """Each recorded file's name, with its `inputs` and `sha256`."""
+        return self._record["outputs"]
+
+    def is_intact(self, name: str) -> bool:
+        path = inside(self.path, name)
+        return name in self.outputs and path.is_file() and checksum(path) == self.outputs[name]["sha256"]
+
+    def is_current(self, name: str, inputs: Inputs) -> bool:
+        """Whether the file is as it was written, from at least these inputs."""
+        recorded = self.outputs.get(name, {}).get("inputs", {})
+        return all(recorded.get(key) == value for key, value in inputs.items()) and self.is_intact(name)
+
+    def write(self, name: str, content: bytes | str, inputs: Inputs) -> None:
+        write(self.path / name, content)
+        self.record(name, inputs)
+
+    def record(self, name: str, inputs: Inputs) -> None:
+        self.outputs[name] = {"inputs": inputs, "sha256": checksum(self.path / name)}
+        self._save()
+
+    def discard(self, names: list[str]) -> None:
+        """Delete recorded outputs."""
+        for name in names:
+            inside(self.path, name).unlink(missing_ok=True)
+            del self.outputs[name]
+        self._save()
+
+    def _save(self) -> None:
+        write(self.path / RECORD, json.dumps(self._record, sort_keys=True) + "\n")
+
+
+def _is_whole(record: dict[str, Any]) -> bool:
+    outputs = record.get("outputs")
+    return (
+        isinstance(record.get("data", 0), str | None)
+        and isinstance(outputs, dict)
+        and all(
+            isinstance(each, dict) and isinstance(each.get("inputs"), dict) and "sha256" in each
+            for each in outputs.values()
+        )
+    )
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """The system frees the lock when a process dies. One thread may take it again."""
+    lock = FileLock(str((path / _LOCK).resolve()), timeout=0, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(
+            f"{path}: another hda-mil process is working here. Wait for it, or stop it."
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()

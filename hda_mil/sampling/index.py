@@ -1,0 +1,151 @@
+"""`index.json`: all that a folder of manifests needs in order to stand alone."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from hda_mil.errors import InputError, NotFoundError
+from hda_mil.files import check_version, checksum, fingerprint, read_json
+from hda_mil.formats.manifest import Manifest, read_manifest, render_manifest
+from hda_mil.records import Size
+from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
+from hda_mil.sampling.split import Split
+from hda_mil.sources.dataset import Dataset
+from hda_mil.sources.pixels import inside
+from hda_mil.sources.settings import SourceSettings
+
+VERSION = 1
+FILE_NAME = "index.json"
+
+
+class SetId(NamedTuple):
+    """One set of one replicate."""
+
+    replicate: int
+    name: str
+    rate: float | None
+
+    def file(self, suffix: str) -> str:
+        return f"replicate-{self.replicate:02}/{self.name}{suffix}"
+
+
+class SequenceEntry(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    pixels: str
+    """Relative to DATA."""
+    size: Size | dict[str, Size]
+    """Of a video's frames, or of each still."""
+
+    def size_of(self, frame: str) -> Size | None:
+        if isinstance(self.size, dict):
+            return self.size.get(frame)
+        return self.size if frame.isascii() and frame.isdigit() else None
+
+
+class Index(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    seed: int
+    replicates: int = Field(ge=1, le=MAX_REPLICATES)
+    source: SourceSettings
+    bags: BagSettings
+    synthetic: bool
+    sequences: dict[str, SequenceEntry]
+    annotations: dict[str, str]
+    """Each annotation file's SHA-256."""
+    manifests: dict[str, str]
+    """Each CSV's SHA-256."""
+
+    @classmethod
+    def describe(
+        cls,
+        dataset: Dataset,
+        split: Split,
+        bags: BagSettings,
+        seed: int,
+        replicates: int,
+        manifests: dict[str, str],
+    ) -> Self:
+        used = [dataset.sequences[name] for name in sorted(split.train | split.test)]
+        files = sorted(
+            {path.relative_to(dataset.root).as_posix() for each in used for path in each.annotation_files}
+        )
+        return cls(
+            seed=seed,
+            replicates=replicates,
+            source=dataset.settings.model_copy(
+                update={"train": tuple(split.train), "test": tuple(split.test)}
+            ),
+            bags=bags,
+            synthetic=dataset.synthetic,
+            sequences={
+                each.name: SequenceEntry(
+                    pixels=each.pixels.relative_to(dataset.root).as_posix(), size=each.frames[0].size
+                )
+                for each in used
+            },
+            annotations={name: checksum(dataset.root / name) for name in files},
+            manifests=manifests,
+        )
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / FILE_NAME
+        if not path.is_file():
+            raise NotFoundError(
+                f"{path}: no such file, so there are no manifests here. Run `hda-mil build` first."
+            )
+        content = read_json(path)
+        check_version(path, content.pop("format_version", None), VERSION)
+        if content.pop("checksum", None) != fingerprint(content):
+            raise InputError(f"{path}: was edited after it was made. Restore it, or build again.")
+        try:
+            index = cls.model_validate(content)
+        except ValidationError as error:
+            raise InputError(f"{path}: is not an index of manifests: {error.errors()[0]['msg']}") from error
+        if index.manifests.keys() != {each.file(".csv") for each in index.sets()}:
+            raise InputError(f"{path}: lists other manifests than its settings make. Build again.")
+        return index
+
+    def render(self) -> str:
+        content = self.model_dump(mode="json")
+        return (
+            json.dumps({"format_version": VERSION, **content, "checksum": fingerprint(content)}, indent=1)
+            + "\n"
+        )
+
+    def sets(self) -> Iterator[SetId]:
+        for replicate in range(self.replicates):
+            yield from (SetId(replicate, name, rate) for name, rate in self.bags.set_rates.items())
+
+    def load(self, folder: Path, which: SetId) -> Manifest:
+        """A manifest, however it has been saved since, provided that it still says the same."""
+        manifest = read_manifest(folder / which.file(".csv"))
+        expected = self.manifests[which.file(".csv")]
+        for sequence, frame in dict.fromkeys((row.sequence, row.frame) for row in manifest.rows):
+            if sequence not in self.sequences or not self.sequences[sequence].size_of(frame):
+                raise InputError(
+                    f"{manifest.path}: names frame {frame!r} of sequence {sequence!r}, which {FILE_NAME} does not "
+                    "know. Did a spreadsheet turn a name such as 02 into a number? Restore the file."
+                )
+        if checksum(manifest.path) != expected and checksum(render_manifest(manifest.rows)) != expected:
+            raise InputError(f"{manifest.path}: was edited after it was made. Restore it, or build again.")
+        return manifest
+
+    def check_manifest(self, folder: Path, which: SetId) -> None:
+        path = folder / which.file(".csv")
+        if not path.is_file() or checksum(path) != self.manifests[which.file(".csv")]:
+            self.load(folder, which)
+
+    def check_annotations(self, root: Path) -> None:
+        """Refuse other annotations. Absent ones are no obstacle: features need only pixels."""
+        for name, expected in self.annotations.items():
+            if (path := inside(root, name)).is_file() and checksum(path) != expected:
+                raise InputError(
+                    f"{path}: is not the file from which the manifests were made (its SHA-256 differs). "
+                    "Use the original, or build again with --overwrite."
+                )

@@ -1,0 +1,148 @@
+"""`build`: annotations to manifests."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from hda_mil.errors import InputError
+from hda_mil.files import checksum, write
+from hda_mil.formats.manifest import Row, render_manifest, rows_of
+from hda_mil.parallel import in_parallel
+from hda_mil.recipe import SAMPLING_KEYS, Recipe
+from hda_mil.run_folder import RunFolder, StrPath
+from hda_mil.sampling.index import FILE_NAME, Index, SetId
+from hda_mil.sampling.sets import Sampler
+from hda_mil.sampling.settings import BagSettings
+from hda_mil.sampling.split import Split, split_dataset
+from hda_mil.sources.dataset import read_dataset
+
+_WORTH_PROCESSES = 200_000  # windows in a training set × replicates
+
+
+class SetSummary(NamedTuple):
+    replicate: int
+    set: str
+    bags: tuple[int, int]
+    """Positive and negative, as are the pairs below."""
+    positive_windows: int
+    groups: tuple[int, int]
+    largest_share: tuple[float, float]
+    """Of a class's bags, in one group."""
+
+
+class Built(NamedTuple):
+    index: Index
+    sets: list[SetSummary]
+
+
+class Drawn(NamedTuple):
+    file: str
+    content: bytes
+    summary: SetSummary
+
+
+def build(
+    data: StrPath,
+    out: StrPath,
+    recipe: Recipe | None = None,
+    *,
+    manifests: StrPath | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+) -> Built:
+    """Sample the sets from the annotations in `data`, or take over `manifests`, into the run folder `out`.
+
+    Nothing is written until every set is drawn. Replicates and rates may be added to an existing run; to change
+    or drop one of its manifests takes `overwrite`.
+    """
+    data, recipe = Path(data), recipe or Recipe()
+    index, drawn = _adopt(data, Path(manifests), recipe) if manifests else _sample(data, recipe, jobs)
+    with RunFolder.create(out, overwrite=overwrite) as run:
+        _make_room(run, index, overwrite)
+        for file, content, _ in drawn:
+            write(run.manifests / file, content)
+        write(run.manifests / FILE_NAME, index.render())
+        run.save_recipe(recipe.model_copy(update={key: getattr(index, key) for key in SAMPLING_KEYS}))
+        run.remember_data(data)
+    return Built(index, [each.summary for each in drawn])
+
+
+def draw(split: Split, bags: BagSettings, seed: int, replicates: int, jobs: int | None) -> Iterator[Drawn]:
+    work = partial(_draw_replicate, Sampler(split, bags, seed), bags)
+    large = replicates > 1 and replicates * sum(bags.train) * bags.size_range[1] >= _WORTH_PROCESSES
+    for sets in in_parallel(
+        work, range(replicates), jobs=jobs if large else 1, title="sampling", holds_gil=True
+    ):
+        yield from sets
+
+
+def _draw_replicate(sampler: Sampler, settings: BagSettings, number: int) -> list[Drawn]:
+    return [
+        _drawn(SetId(number, name, None), list(rows_of(bags, settings.window)))
+        for name, bags in sampler.replicate(number).items()
+    ]
+
+
+def _sample(data: Path, recipe: Recipe, jobs: int | None) -> tuple[Index, list[Drawn]]:
+    dataset = read_dataset(data, recipe.source)
+    split = split_dataset(dataset, recipe.bags, recipe.seed)
+    drawn = list(draw(split, recipe.bags, recipe.seed, recipe.replicates, jobs))
+    checksums = {file: checksum(content) for file, content, _ in drawn}
+    return Index.describe(dataset, split, recipe.bags, recipe.seed, recipe.replicates, checksums), drawn
+
+
+def _adopt(data: Path, folder: Path, recipe: Recipe) -> tuple[Index, list[Drawn]]:
+    folder = folder / "manifests" if (folder / "manifests").is_dir() else folder
+    index = Index.read(folder)
+    index.check_annotations(data)
+    theirs = index.model_dump()
+    for table, asked in recipe.model_dump(include=set(SAMPLING_KEYS), exclude_unset=True).items():
+        for key, value in asked.items() if isinstance(asked, dict) else [("", asked)]:
+            if value not in ("auto", stored := theirs[table][key] if key else theirs[table]):
+                raise InputError(
+                    f"{folder}: was sampled with {table}{key and '.'}{key} = {stored}, not {value}. With "
+                    "--manifests, leave that key out of the recipe."
+                )
+    return index, [_drawn(which, index.load(folder, which).rows) for which in index.sets()]
+
+
+def _drawn(which: SetId, rows: list[Row]) -> Drawn:
+    bags = {row.bag_id: row for row in rows}.values()
+    positive, negative = (Counter(row.group for row in bags if row.bag_label == label) for label in (1, 0))
+    summary = SetSummary(
+        which.replicate,
+        which.name,
+        (positive.total(), negative.total()),
+        sum(row.instance_label for row in rows),
+        (len(positive), len(negative)),
+        (_largest_share(positive), _largest_share(negative)),
+    )
+    return Drawn(which.file(".csv"), render_manifest(rows), summary)
+
+
+def _largest_share(groups: Counter[int]) -> float:
+    return max(groups.values(), default=0) / max(1, groups.total())
+
+
+def _make_room(run: RunFolder, index: Index, overwrite: bool) -> None:
+    """Where the run holds other manifests, refuse, or else delete them with all that came from them."""
+    if not (run.manifests / FILE_NAME).is_file():
+        return
+    try:
+        old = run.index.manifests
+    except InputError as error:
+        if not overwrite:
+            raise InputError(f"{error} To replace this run, pass --overwrite.") from error
+        old = {}
+    if old and old.items() <= index.manifests.items():
+        return
+    if not overwrite:
+        raise InputError(
+            f"{run.path}: holds a run with other sampling settings or annotations. Choose a new folder, or pass "
+            "--overwrite to replace that run and its results."
+        )
+    run.discard(list(run.outputs))
+    for file in old:
+        (run.manifests / file).unlink(missing_ok=True)

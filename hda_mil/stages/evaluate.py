@@ -1,0 +1,84 @@
+"""`evaluate`: features to results."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from hda_mil import __version__
+from hda_mil.errors import InputError
+from hda_mil.evaluation.methods import METHODS, Method
+from hda_mil.evaluation.tables import Table, table_1, table_2, table_3
+from hda_mil.files import fingerprint
+from hda_mil.formats.data_frames import read_frame, render_frame
+from hda_mil.recipe import Recipe
+from hda_mil.run_folder import Inputs, RunFolder, StrPath
+from hda_mil.sampling.index import SetId
+from hda_mil.sampling.settings import TESTING
+from hda_mil.stages.features import current_features, features_file
+
+FILES = ("sets", "selection", "models", "bag_scores", "window_scores", "results")
+
+
+def evaluate(run: StrPath, *changes: str, jobs: int | None = None) -> pd.DataFrame:
+    """Select, train and score every method, and return what `results.csv` holds.
+
+    `changes` such as "methods=gamma-rule" alter the recipe's `[evaluate]` table, and are kept in it.
+    """
+    with RunFolder.open(run) as folder:
+        recipe = folder.recipe.changed(*map(_own_table, changes))
+        features = current_features(folder)
+        inputs = results_inputs(recipe, features)
+        if not all(folder.is_current(f"{name}.csv", inputs) for name in FILES):
+            methods = [METHODS[identifier] for identifier in recipe.evaluate.methods]
+            for name, table in zip(FILES, _study(folder, recipe, features, methods, jobs), strict=True):
+                folder.write(f"{name}.csv", render_frame(table), inputs)
+        folder.save_recipe(recipe)
+        return read_frame(folder.path / "results.csv")
+
+
+def paper_tables(run: StrPath) -> list[Table]:
+    """Tables 1, 2 and 3 of an evaluated run. Each prints as text, and has its `cells` as a DataFrame."""
+    results = read_frame(Path(run) / "results.csv")
+    return [table_1(read_frame(Path(run) / "sets.csv")), table_2(results), table_3(results)]
+
+
+def results_inputs(recipe: Recipe, features: dict[SetId, str]) -> Inputs:
+    settings = recipe.evaluate.model_dump(mode="json")
+    return {"study": fingerprint(__version__, settings, [(*which, sha) for which, sha in features.items()])}
+
+
+def _own_table(change: str) -> str:
+    table, dot, _ = change.partition("=")[0].strip().partition(".")
+    if table in Recipe.model_fields and table != "evaluate":
+        raise InputError(
+            f"--set {change}: `evaluate` can change only its own table. Use `hda-mil run` for {table}."
+        )
+    return change if dot else f"evaluate.{change}"
+
+
+def _study(
+    folder: RunFolder, recipe: Recipe, features: dict[SetId, str], methods: Iterable[Method], jobs: int | None
+) -> Iterator[pd.DataFrame]:
+    """The tables that `FILES` names."""
+    from hda_mil.evaluation import results  # scikit-learn is slow to import
+    from hda_mil.evaluation.cache import Cache
+    from hda_mil.evaluation.study import FeatureFile, Study
+    from hda_mil.sources.bag_files import load_bags
+
+    files = {
+        which: FeatureFile(folder.path.absolute() / features_file(which), sha)
+        for which, sha in features.items()
+    }
+    study = Study(files, recipe.evaluate, Cache(folder.path / "cache"), jobs)
+    selections = study.select(list(methods))
+    fits = study.fit(list(study.winners(selections)))
+    testing = {
+        which.replicate: load_bags(file.path) for which, file in files.items() if which.name == TESTING
+    }
+    yield results.sets_table({which: file.path for which, file in files.items()})
+    yield results.selection_table(selections)
+    yield results.models_table(fits)
+    yield results.scores_table(fits, testing, "bag")
+    yield results.scores_table(fits, testing, "instance")
+    yield results.results_table(fits, testing)

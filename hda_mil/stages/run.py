@@ -1,0 +1,40 @@
+"""`run` and `demo`: the stages in a row."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from hda_mil.recipe import Recipe
+from hda_mil.run_folder import RunFolder, StrPath
+from hda_mil.sources.hda import SYNTHETIC_MARKER
+from hda_mil.stages.build import build
+from hda_mil.stages.evaluate import evaluate
+from hda_mil.stages.features import extract_features
+
+
+def run_study(
+    data: StrPath,
+    out: StrPath,
+    recipe: Recipe | None = None,
+    *,
+    manifests: StrPath | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    """Every stage, each doing only what is not yet done. Returns what `results.csv` holds."""
+    build(data, out, recipe, manifests=manifests, overwrite=overwrite, jobs=jobs)
+    with RunFolder.open(out):
+        extract_features(out, jobs=jobs)
+        return evaluate(out, jobs=jobs)
+
+
+def demo(out: StrPath, *, overwrite: bool = False, jobs: int | None = None) -> pd.DataFrame:
+    """The whole study on a synthetic scene, which is written to `out/synthetic-data`."""
+    from hda_mil.sources.synthetic import TEST, TRAIN, write_scene
+
+    scene = Path(out) / "synthetic-data"
+    with RunFolder.create(out, overwrite=overwrite):
+        if not (scene / SYNTHETIC_MARKER).is_file():
+            write_scene(scene)
+        recipe = Recipe.model_validate({"replicates": 3, "source": {"train": TRAIN, "test": TEST}})
+        return run_study(scene, out, recipe, overwrite=overwrite, jobs=jobs)
