@@ -8,17 +8,12 @@ Result = TypeVar("Result")
 
 
 def in_parallel(
-    work: Callable[[Task], Result],
-    tasks: Sequence[Task],
-    *,
-    jobs: int | None,
-    title: str,
-    holds_gil: bool = False,
+    work: Callable[[Task], Result], tasks: Sequence[Task], *, jobs: int | None, title: str, holds_gil: bool = False
 ) -> Iterator[Result]:
     """`work(task)` for each task, in order, with progress on a terminal. `jobs=None` takes every core.
 
-    Threads are enough unless the work `holds_gil`, since decoding, the channels and the solver all release the GIL. BLAS is held to one
-    thread, so that it neither fights them for cores nor makes a result depend on `jobs`.
+    Decoding, the channels and the solver release the GIL and so run in threads; work that `holds_gil` gets processes.
+    BLAS is held to one thread, so that it neither fights them for cores nor makes a result depend on `jobs`.
     """
     if not tasks:
         return

@@ -22,7 +22,7 @@ SAMPLING_KEYS = ("seed", "replicates", "source", "bags")
 
 class Recipe(Settings):
     seed: int = 0
-    replicates: int = Field(5, ge=1, le=MAX_REPLICATES)
+    replicates: int = Field(default=5, ge=1, le=MAX_REPLICATES)
     source: SourceSettings = SourceSettings()
     bags: BagSettings = BagSettings()
     features: FeatureSettings = FeatureSettings()
@@ -55,9 +55,7 @@ class Recipe(Settings):
             first = error.errors()[0]
             key = ".".join(str(part) for part in first["loc"][:2])
             by_set = any(changed.startswith(key) for changed in changed_keys)
-            place = " or ".join(
-                filter(None, ["" if key in changed_keys else origin, "--set" if by_set else ""])
-            )
+            place = " or ".join(filter(None, ["" if key in changed_keys else origin, "--set" if by_set else ""]))
             if first["type"] == "value_error":
                 cause = str(first["ctx"]["error"])
             elif first["type"] in ("tuple_type", "missing", "too_long"):

@@ -36,9 +36,7 @@ class RunFolder:
             record = read_json(self.path / RECORD)
             check_version(self.path / RECORD, record.get("format_version"), VERSION)
             if not _is_whole(record):
-                raise InputError(
-                    f"{self.path / RECORD}: is damaged. Delete it, and build again with --overwrite."
-                )
+                raise InputError(f"{self.path / RECORD}: is damaged. Delete it, and build again with --overwrite.")
             self._record = record
 
     @classmethod
@@ -56,9 +54,7 @@ class RunFolder:
         """A new run or an existing one, but not a folder of other files."""
         path = Path(path)
         if path.is_dir() and not (path / RECORD).is_file() and not overwrite:
-            others = sorted(
-                each.name for each in path.iterdir() if not each.name.endswith((_LOCK, PARTIAL_SUFFIX))
-            )
+            others = sorted(each.name for each in path.iterdir() if not each.name.endswith((_LOCK, PARTIAL_SUFFIX)))
             if others:
                 raise InputError(
                     f"{path}: holds other files, such as {others[0]}. Choose a new folder, or pass --overwrite."
@@ -96,9 +92,7 @@ class RunFolder:
         if not (known := moved_to or self._record["data"]):
             raise NotFoundError(f"{self.path}: does not say where its data is. Pass --data.")
         if not Path(known).is_dir():
-            raise NotFoundError(
-                f"{known}: no such folder. If the data has moved, pass its new place as --data."
-            )
+            raise NotFoundError(f"{known}: no such folder. If the data has moved, pass its new place as --data.")
         return Path(known)
 
     def remember_data(self, data: Path) -> None:
@@ -157,9 +151,7 @@ def _locked(path: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout as error:
-        raise InputError(
-            f"{path}: another hda-mil process is working here. Wait for it, or stop it."
-        ) from error
+        raise InputError(f"{path}: another hda-mil process is working here. Wait for it, or stop it.") from error
     try:
         yield
     finally:

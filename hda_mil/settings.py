@@ -27,9 +27,7 @@ def _without_repeats(values: tuple[Item, ...]) -> tuple[Item, ...]:
     return tuple(dict.fromkeys(values))
 
 
-Several = Annotated[
-    tuple[Item, ...], Field(min_length=1), BeforeValidator(_as_list), AfterValidator(_without_repeats)
-]
+Several = Annotated[tuple[Item, ...], Field(min_length=1), BeforeValidator(_as_list), AfterValidator(_without_repeats)]
 """A list, which may be typed as one value or as `a,b`."""
 
 

@@ -18,14 +18,14 @@ run_argument = click.argument("run", type=_PATH)
 out_option = click.option("--out", type=_PATH, required=True, metavar="RUN", help="The run folder.")
 moved_option = click.option("--data", type=_PATH, metavar="DATA", help="Where the data is, if it has moved.")
 recipe_option = click.option("--recipe", type=_PATH, metavar="FILE", help="Settings, in TOML.")
-set_option = click.option(
-    "--set", "changes", multiple=True, metavar="TABLE.KEY=VALUE", help="Change one setting."
-)
+set_option = click.option("--set", "changes", multiple=True, metavar="TABLE.KEY=VALUE", help="Change one setting.")
 jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use. [default: all]")
-manifests_option = click.option(
-    "--manifests", type=_PATH, metavar="DIR", help="Take these bags; do not sample."
-)
+manifests_option = click.option("--manifests", type=_PATH, metavar="DIR", help="Take these bags; do not sample.")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what the output folder holds.")
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
 
 
 class _Commands(click.Group):
@@ -33,13 +33,12 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            message = str(error)
+            raise _BadInput(str(error)) from error
         except BrokenPipeError:
             raise
         except OSError as error:
-            message = f"{error.filename or 'Disk'}: {error.strerror or error}. Put that right and run the command again."
-        click.echo(f"Error: {message}", err=True)
-        ctx.exit(2)
+            cause = f"{error.filename or 'Disk'}: {error.strerror or error}"
+            raise _BadInput(f"{cause}. Put that right and run the command again.") from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -125,9 +124,7 @@ def run(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **
 @jobs_option
 def verify(run: Path, data: Path | None, jobs: int | None) -> None:
     """Check every sampling rule and checksum of RUN."""
-    click.echo(
-        f"OK: every rule holds, and {hda_mil.verify(run, data, jobs=jobs)} files match their checksums."
-    )
+    click.echo(f"OK: every rule holds, and {hda_mil.verify(run, data, jobs=jobs)} files match their checksums.")
 
 
 def _print_tables(run: Path) -> None:

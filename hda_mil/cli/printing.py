@@ -32,14 +32,7 @@ def split_text(index: "Index") -> str:
 def sets_text(sets: Sequence["SetSummary"]) -> str:
     header = ["replicate", "set", "bags (+/−)", "positive windows", "groups (+/−)", "largest share (+/−)"]
     rows = [
-        [
-            replicate,
-            name,
-            "{}/{}".format(*bags),
-            positives,
-            "{}/{}".format(*groups),
-            "{:.2f}/{:.2f}".format(*shares),
-        ]
+        [replicate, name, "{}/{}".format(*bags), positives, "{}/{}".format(*groups), "{:.2f}/{:.2f}".format(*shares)]
         for replicate, name, bags, positives, groups, shares in sets
     ]
     return _aligned(header, rows)

@@ -56,10 +56,7 @@ def predict_bags(model: Any, bags: Bags) -> Array:
 def outcome(model: Any, bags: Bags) -> dict[str, Any]:
     """All that a model says of some bags and of its own fit. Scores that it does not give are NaN."""
     given = _bags_for(model, bags)
-    said: dict[str, Any] = {
-        "bag_predicted": predict_bags(model, bags),
-        "bag_score": np.full(len(bags), np.nan),
-    }
+    said: dict[str, Any] = {"bag_predicted": predict_bags(model, bags), "bag_score": np.full(len(bags), np.nan)}
     if hasattr(model, "decision_function"):
         said["bag_score"] = np.asarray(model.decision_function(given), np.float64)
     elif hasattr(model, "predict_proba"):

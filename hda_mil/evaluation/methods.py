@@ -48,11 +48,7 @@ class Method:
     """The settings to choose among. None stands for the kernels and their grids."""
 
     def candidates(self, kernels: Iterable[str]) -> list[Candidate]:
-        grids = (
-            {"": self.grid}
-            if self.grid is not None
-            else {k: {"kernel": [k], **KERNEL_GRIDS[k]} for k in kernels}
-        )
+        grids = {"": self.grid} if self.grid is not None else {k: {"kernel": [k], **KERNEL_GRIDS[k]} for k in kernels}
         return [
             Candidate(self, kernel, dict(zip(grid, values, strict=True)))
             for kernel, grid in grids.items()

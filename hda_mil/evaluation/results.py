@@ -41,9 +41,7 @@ def results_table(fits: Sequence[Fit], testing: Mapping[int, BagData]) -> pd.Dat
         _identity(fit) | {"level": level, "metric": metric, "value": value}
         for fit in fits
         for level, truth in _levels(fit, testing[fit.on.replicate])
-        for metric, value in all_metrics(
-            truth, fit.said[f"{level}_predicted"], fit.said[f"{level}_score"]
-        ).items()
+        for metric, value in all_metrics(truth, fit.said[f"{level}_predicted"], fit.said[f"{level}_score"]).items()
     )
 
 
@@ -55,11 +53,7 @@ def selection_table(selections: Sequence[Selection]) -> pd.DataFrame:
         rows += [
             {"replicate": on.replicate, "train_set": on.name, "method": method.id, "kernel": kernel}
             | _settings(settings)
-            | {
-                "balanced_accuracy": scores[i],
-                "best_of_kernel": int(i in of_kernels),
-                "chosen": int(i == winner),
-            }
+            | {"balanced_accuracy": scores[i], "best_of_kernel": int(i in of_kernels), "chosen": int(i == winner)}
             for i, (method, kernel, settings) in enumerate(candidates)
         ]
     return pd.DataFrame(rows)
@@ -84,10 +78,7 @@ def scores_table(fits: Sequence[Fit], testing: Mapping[int, BagData], level: str
             continue
         where = {"bag_id": data.bag_ids, "group": data.groups}
         if level == "instance":
-            where = {
-                "bag_id": np.repeat(data.bag_ids, list(map(len, data.bags))),
-                "row": np.arange(len(truth)),
-            }
+            where = {"bag_id": np.repeat(data.bag_ids, list(map(len, data.bags))), "row": np.arange(len(truth))}
         said = {"predicted": fit.said[f"{level}_predicted"].astype(int), "score": fit.said[f"{level}_score"]}
         parts.append(pd.DataFrame(_identity(fit) | where | {"label": truth.astype(int)} | said))
     columns = [*_identity(fits[0]), "bag_id", "row", "label", "predicted", "score"]

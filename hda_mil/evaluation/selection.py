@@ -28,4 +28,4 @@ def pooled_scores(labels: Array, predictions: Iterable[Array]) -> Array:
 def best(candidates: Sequence[Candidate], scores: Array, kernel: str | None = None) -> int:
     """The winner's position, among one kernel's candidates or all. A tie goes to the smaller C, then the first."""
     positions = (i for i, candidate in enumerate(candidates) if kernel in (None, candidate.kernel))
-    return min(positions, key=lambda i: (-round(scores[i], 12), candidates[i].settings.get("C", 0)))
+    return min(positions, key=lambda i: (-round(float(scores[i]), 12), candidates[i].settings.get("C", 0)))

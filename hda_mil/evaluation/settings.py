@@ -9,11 +9,7 @@ from hda_mil.settings import Settings, Several
 
 
 class EvaluationSettings(Settings):
-    methods: Several[Annotated[str, AfterValidator(method_id)]] = (
-        "instance-margin",
-        "bag-margin",
-        "gamma-rule",
-    )
+    methods: Several[Annotated[str, AfterValidator(method_id)]] = ("instance-margin", "bag-margin", "gamma-rule")
     kernels: Several[Literal["linear", "poly", "rbf"]] = ("linear", "poly", "rbf")
-    folds: int = Field(3, ge=2, le=100)
+    folds: int = Field(default=3, ge=2, le=100)
     select: Literal["training-cl", "each-rate"] = "training-cl"

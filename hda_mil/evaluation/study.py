@@ -67,21 +67,15 @@ class Study:
         for which, todo, labels, folds in plans:
             scores = iter(pooled_scores(labels, islice(predictions, len(folds))))
             for grid in todo:
-                self._cache.put(
-                    {"scores": list(islice(scores, len(grid)))}, grid, *self._selection_inputs(which)
-                )
-        return [
-            Selection(which, grid, np.asarray(self._scores(which, grid))) for which in sets for grid in grids
-        ]
+                self._cache.put({"scores": list(islice(scores, len(grid)))}, grid, *self._selection_inputs(which))
+        return [Selection(which, grid, np.asarray(self._scores(which, grid))) for which in sets for grid in grids]
 
     def winners(self, selections: Sequence[Selection]) -> Iterator[tuple[SetId, Candidate]]:
         """Each kernel's best for Training-CL (Table 2), and each method's best for the rates (Table 3)."""
         for which in self._training_sets:
             for on, candidates, scores in selections:
                 if on == self._selects_on(which):
-                    kernels = (
-                        [None] if which.rate else list(dict.fromkeys(each.kernel for each in candidates))
-                    )
+                    kernels = [None] if which.rate else list(dict.fromkeys(each.kernel for each in candidates))
                     yield from ((which, candidates[best(candidates, scores, kernel)]) for kernel in kernels)
 
     def fit(self, wanted: Sequence[tuple[SetId, Candidate]]) -> list[Fit]:
@@ -89,9 +83,7 @@ class Study:
         for which, candidate in wanted:
             if self._said(which, candidate) is None and candidate not in missing[which]:
                 missing[which].append(candidate)
-        tasks = [
-            (self._files[which].path, todo, self._testing(which).path) for which, todo in missing.items()
-        ]
+        tasks = [(self._files[which].path, todo, self._testing(which).path) for which, todo in missing.items()]
         outcomes = in_parallel(_train_and_test, tasks, jobs=self._jobs, title="training")
         for (which, todo), of_set in zip(missing.items(), outcomes, strict=True):
             for position, said in of_set.items():

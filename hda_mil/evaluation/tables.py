@@ -50,10 +50,7 @@ def table_2(results: pd.DataFrame) -> Table:
     mixed = results[results.train_set == MIXED_TRAINING]
     rows = [
         {"Level": level, "Method": method_name(str(method))}
-        | {
-            _KERNEL_NAMES[str(kernel)]: _cell(part, "accuracy")
-            for kernel, part in rows.groupby("kernel", sort=False)
-        }
+        | {_KERNEL_NAMES[str(kernel)]: _cell(part, "accuracy") for kernel, part in rows.groupby("kernel", sort=False)}
         for level in ("bag", "instance")
         for method, rows in mixed[mixed.level == level].groupby("method", sort=False)
     ]
@@ -72,8 +69,7 @@ def table_3(results: pd.DataFrame) -> Table:
         for method, rows in rated[rated.level == level].groupby("method", sort=False)
     ]
     return Table(
-        f"Table 3. Scores on Testing by the training set's rate{_over_replicates(results)}",
-        pd.DataFrame(rows),
+        f"Table 3. Scores on Testing by the training set's rate{_over_replicates(results)}", pd.DataFrame(rows)
     )
 
 

@@ -26,8 +26,7 @@ _ORIENTATIONS = 6
 
 _f = np.float32
 _RGB_TO_XYZ = (
-    np.array([[0.430574, 0.341550, 0.178325], [0.222015, 0.706655, 0.071330], [0.020183, 0.129553, 0.939180]])
-    / 255
+    np.array([[0.430574, 0.341550, 0.178325], [0.222015, 0.706655, 0.071330], [0.020183, 0.129553, 0.939180]]) / 255
 ).astype(_f)
 _WHITE_U, _WHITE_V = 0.197833, 0.468331
 _STEPS = 1024  # Dollár's toolbox tabulates lightness at this many luminances, and the gradients show it
@@ -126,11 +125,7 @@ def _smooth(plane: Floats, out: Floats, step: int) -> None:
 
 @compiled
 def _difference_weights(
-    rows: NDArray[np.uint32],
-    columns: NDArray[np.uint32],
-    shape: tuple[int, ...],
-    along_x: Floats,
-    along_y: Floats,
+    rows: NDArray[np.uint32], columns: NDArray[np.uint32], shape: tuple[int, ...], along_x: Floats, along_y: Floats
 ) -> None:
     """½ for a central difference. At the frame's edge a neighbour mirrors the pixel, so 1 makes it one-sided."""
     along_x[:], along_y[:], stride = 0.5, 0.5, len(columns)
@@ -147,13 +142,7 @@ def _keep_stronger_gradient(
     plane: Floats, stride: int, along_x: Floats, along_y: Floats, dx: Floats, dy: Floats, squared: Floats
 ) -> None:
     above, left, right, below = plane, plane[stride - 1 :], plane[stride + 1 :], plane[2 * stride :]
-    along_x, along_y, dx, dy, squared = (
-        along_x[stride:],
-        along_y[stride:],
-        dx[stride:],
-        dy[stride:],
-        squared[stride:],
-    )
+    along_x, along_y, dx, dy, squared = (along_x[stride:], along_y[stride:], dx[stride:], dy[stride:], squared[stride:])
     for i in range(len(below)):
         new_dx, new_dy = (right[i] - left[i]) * along_x[i], (below[i] - above[i]) * along_y[i]
         new_squared = new_dx * new_dx + new_dy * new_dy

@@ -49,9 +49,7 @@ def extract(
 
     Features wait in a nameless file in the folder `scratch`, so that memory holds one set at a time.
     """
-    order = sorted(
-        range(len(frames)), key=lambda i: (frames[i].sequence, len(frames[i].frame), frames[i].frame)
-    )
+    order = sorted(range(len(frames)), key=lambda i: (frames[i].sequence, len(frames[i].frame), frames[i].frame))
     windows = np.concatenate(sets)
     windows[:, 0] = np.argsort(order)[windows[:, 0]]
     shape = tuple(windows.max(axis=0) + 1)
@@ -68,9 +66,7 @@ def extract(
             yield np.asarray(np.memmap(file, np.float32, "r").reshape(len(distinct), -1)[rows[start:end]])
 
 
-def _tasks(
-    frames: list[FrameRef], corners: list[Integers], readers: Mapping[str, FrameReader]
-) -> Iterator[_Task]:
+def _tasks(frames: list[FrameRef], corners: list[Integers], readers: Mapping[str, FrameReader]) -> Iterator[_Task]:
     step = max(1, min(_FRAMES_IN_TASK, _WINDOWS_IN_TASK * len(frames) // sum(map(len, corners))))
     for sequence, members in groupby(range(len(frames)), key=lambda i: frames[i].sequence):
         indices = list(members)

@@ -13,9 +13,7 @@ def window_features(pixels: Pixels, corners: ArrayLike, window: int, rectangles:
     """Windows × rectangles, for the windows of an RGB frame whose top left pixels (x, y) are `corners`."""
     corners = np.ascontiguousarray(corners, np.int64).reshape(-1, 2)
     if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3:
-        raise InputError(
-            f"A frame must be height × width × 3 of uint8, not {pixels.shape} of {pixels.dtype}."
-        )
+        raise InputError(f"A frame must be height × width × 3 of uint8, not {pixels.shape} of {pixels.dtype}.")
     features = np.empty((len(corners), len(rectangles)), np.float32)
     if not _fits(pixels, corners, window, rectangles):  # the compiled loops check no bounds
         raise InputError("Each window must lie within the frame, and each rectangle within the window.")
@@ -46,10 +44,7 @@ def _fill_features(
         for j, (channel, x, y, width, height) in enumerate(rectangles):
             right, bottom = x + width, y + height
             total = (
-                sums[channel, bottom, right]
-                - sums[channel, y, right]
-                - sums[channel, bottom, x]
-                + sums[channel, y, x]
+                sums[channel, bottom, right] - sums[channel, y, right] - sums[channel, bottom, x] + sums[channel, y, x]
             )
             features[i, j] = total / (width * height)
 

@@ -36,9 +36,7 @@ class BagData:
         """From columns with one entry an instance. A bag's rows need not be adjacent."""
         columns = (bag_id, bag_label, instance_label, group)
         if X.ndim != 2 or not X.size or any(c is not None and c.shape != X.shape[:1] for c in columns):
-            raise InputError(
-                f"{place}: needs a matrix of features, and a bag and a label for each of its rows."
-            )
+            raise InputError(f"{place}: needs a matrix of features, and a bag and a label for each of its rows.")
         _, firsts, index = np.unique(bag_id, return_index=True, return_inverse=True)
         first_row = firsts[index]
         if (differs := bag_label != bag_label[first_row]).any():
@@ -46,9 +44,7 @@ class BagData:
                 f"{place}: bag {bag_id[differs][0]} has rows with different labels. The label must be the bag's, "
                 "not the instance's, and two bags must not share a name."
             )
-        order: Array | slice = (
-            slice(None) if (np.diff(first_row) >= 0).all() else np.argsort(first_row, kind="stable")
-        )
+        order: Array | slice = slice(None) if (np.diff(first_row) >= 0).all() else np.argsort(first_row, kind="stable")
         firsts.sort()
         cuts = np.searchsorted(first_row[order], firsts[1:])
         return cls(

@@ -25,13 +25,9 @@ def read_frame(path: Path) -> pd.DataFrame:
         na_values=[""],
         float_precision="round_trip",
     )
-    return table.assign(
-        **{name: _mapped(table[name].fillna(""), from_text) for name in _TEXT_COLUMNS if name in table}
-    )
+    return table.assign(**{name: _mapped(table[name].fillna(""), from_text) for name in _TEXT_COLUMNS if name in table})
 
 
 def _mapped(column: pd.Series, change: Callable[[str], str]) -> pd.Series:
-    changes = {
-        cell: change(cell) for cell in column.unique() if isinstance(cell, str) and change(cell) != cell
-    }
+    changes = {cell: change(cell) for cell in column.unique() if isinstance(cell, str) and change(cell) != cell}
     return column.replace(changes) if changes else column

@@ -36,15 +36,11 @@ def rows_of(bags: Iterable[Bag], window: int) -> Iterator[Row]:
 
 
 def render_manifest(rows: Iterable[Row]) -> bytes:
-    return render_table(
-        Row._fields, ((*row[:2], as_text(row.sequence), as_text(row.frame), *row[4:]) for row in rows)
-    )
+    return render_table(Row._fields, ((*row[:2], as_text(row.sequence), as_text(row.frame), *row[4:]) for row in rows))
 
 
 def read_manifest(path: Path) -> Manifest:
     required = {column_name(name) for name in Row._fields}
     table = read_table(path, required.issubset, ", ".join(Row._fields))
-    columns = [
-        table.texts(name) if name in ("sequence", "frame") else table.integers(name) for name in Row._fields
-    ]
+    columns = [table.texts(name) if name in ("sequence", "frame") else table.integers(name) for name in Row._fields]
     return Manifest(path, list(map(Row._make, zip(*columns, strict=True))), table.lines)

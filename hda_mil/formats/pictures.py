@@ -38,9 +38,7 @@ def decode(content: bytes, place: str) -> Pixels:
 
 def check_size(size: Size, place: str) -> None:
     if not 0 < size[0] * size[1] <= MAX_PIXELS:
-        raise InputError(
-            f"{place}: claims {size[0]}×{size[1]} pixels; the limit is 1 to {MAX_PIXELS:,} in all."
-        )
+        raise InputError(f"{place}: claims {size[0]}×{size[1]} pixels; the limit is 1 to {MAX_PIXELS:,} in all.")
 
 
 def size_of(pixels: Pixels) -> Size:

@@ -30,9 +30,7 @@ class SeqFile:
             header = file.read(_HEADER_BYTES)
         if len(header) < _HEADER_BYTES or int.from_bytes(header[:4], "little") != _MAGIC:
             raise InputError(f"{path}: has no Norpix header, so it is cut off or is not a .seq file.")
-        _, version, width, height, depth, _, image_bytes, self._format, count, _, stride = (
-            _HEADER.unpack_from(header)
-        )
+        _, version, width, height, depth, _, image_bytes, self._format, count, _, stride = _HEADER.unpack_from(header)
         self._count: int = count
         if self._format in _COMPRESSED:
             return  # each picture states its own size, and HDA's headers state another
@@ -44,9 +42,7 @@ class SeqFile:
         check_size((width, height), str(path))
         self._shape = (height, width, _RAW[self._format])
         if not height * width * _RAW[self._format] == image_bytes <= stride:
-            raise self._damaged(
-                f"{width}×{height} pixels do not make the header's {image_bytes} bytes a frame"
-            )
+            raise self._damaged(f"{width}×{height} pixels do not make the header's {image_bytes} bytes a frame")
         self._stride: int = stride
         self._start = 8192 if version >= 5 else _HEADER_BYTES  # StreamPix 6 aligns raw frames to disk sectors
 

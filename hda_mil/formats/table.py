@@ -93,12 +93,8 @@ class Table:
         foreign_mark = {",": ",", ";": "."}.get(self.separator, ",")
         if foreign_mark in cell and _THOUSANDS_OR_DECIMALS.fullmatch(cell):
             cells = self.columns[column_name(name)]
-            if all(
-                _THOUSANDS_OR_DECIMALS.fullmatch(other.strip()) for other in cells if foreign_mark in other
-            ):
-                raise ValueError(
-                    "may have a decimal mark or a thousands mark. Save it without thousands marks"
-                )
+            if all(_THOUSANDS_OR_DECIMALS.fullmatch(other.strip()) for other in cells if foreign_mark in other):
+                raise ValueError("may have a decimal mark or a thousands mark. Save it without thousands marks")
         try:
             number = float(cell.replace(",", "."))
         except ValueError:
@@ -108,9 +104,7 @@ class Table:
         return number
 
 
-def find_header(
-    path: Path, text: str, is_header: Callable[[Collection[str]], bool]
-) -> tuple[str, int] | None:
+def find_header(path: Path, text: str, is_header: Callable[[Collection[str]], bool]) -> tuple[str, int] | None:
     """The separator and the line number of the first row whose column names satisfy `is_header`."""
     for separator in SEPARATORS:
         for line, row in islice(split_rows(path, text[:65536], separator), TITLE_LINES):
@@ -125,9 +119,7 @@ def read_table(path: Path, is_header: Callable[[Collection[str]], bool], expecte
     if not (found := find_header(path, text, is_header)):
         raise InputError(f"{path}: no row names the columns. The header needs {expected}.")
     separator, header_line = found
-    (_, header), *body = [
-        (line, row) for line, row in split_rows(path, text, separator) if line >= header_line
-    ]
+    (_, header), *body = [(line, row) for line, row in split_rows(path, text, separator) if line >= header_line]
     names = [column_name(cell) for cell in header]
     if len(set(filter(None, names))) < len(list(filter(None, names))):
         raise InputError(f"{path}, line {header_line}: two columns have the same name. Rename or remove one.")

@@ -39,9 +39,7 @@ def read_vbb(path: Path) -> tuple[int, list[Track]]:
         raise InputError(f"{path}: has no line 'nFrame=… n=…', so it is cut off or is not vbb text.")
     n_frames, n_tracks = int(counts[1]), int(counts[2])
     if n_frames > MAX_FRAMES:
-        raise InputError(
-            f"{path}: counts {n_frames:,} frames, over the limit of {MAX_FRAMES:,}. Split the video."
-        )
+        raise InputError(f"{path}: counts {n_frames:,} frames, over the limit of {MAX_FRAMES:,}. Split the video.")
     tracks = [_read_track(line, lines, n_frames) for line in lines if line[1][:3].lower() == "lbl"]
     if len(tracks) != n_tracks:
         raise _damaged(str(path), f"announces {n_tracks} tracks but holds {len(tracks)}")
@@ -59,9 +57,7 @@ def _read_track(heading: _Line, lines: Iterator[_Line], n_frames: int) -> Track:
     lists = {name: _read_list(name, next(lines, heading)) for name in _LISTS}
     corners = _numbers(lists["pos"], 4 * length)
     boxes = [
-        Box(
-            x - _ORIGIN, y - _ORIGIN, max(width, 0), max(height, 0)
-        )  # clipping to the frame can leave less than 0
+        Box(x - _ORIGIN, y - _ORIGIN, max(width, 0), max(height, 0))  # clipping to the frame can leave less than 0
         for x, y, width, height in zip(*(corners[i::4] for i in range(4)), strict=True)
     ]
     return Track(match[1], first - 1, boxes, [flag != 0 for flag in _numbers(lists["occl"], length)])
@@ -97,9 +93,7 @@ def render_vbb(n_frames: int, tracks: list[Track]) -> str:
             "",
             "-" * 35,
             f"lbl='{label}' str={start + 1} end={start + len(boxes)} hide=0",
-            "pos =["
-            + "".join(f"{x + _ORIGIN:f} {y + _ORIGIN:f} {w:f} {h:f}; " for x, y, w, h in boxes)
-            + "]",
+            "pos =[" + "".join(f"{x + _ORIGIN:f} {y + _ORIGIN:f} {w:f} {h:f}; " for x, y, w, h in boxes) + "]",
             "posv=[" + "0 0 0 0; " * len(boxes) + "]",
             "occl=[" + "".join(f"{flag:d} " for flag in occluded) + "]",
             "lock=[" + "0 " * len(boxes) + "]",

@@ -79,9 +79,7 @@ def as_bags(bags: BagsLike, n_features: int | None = None) -> Bags:
     """Check and stack the bags. `n_features` is the width that a fitted model expects."""
     if not isinstance(bags, Bags):
         if len(getattr(bags, "shape", ())) == 2:
-            raise InputError(
-                "Bags must be a list with one (instances × features) array a bag, not one matrix."
-            )
+            raise InputError("Bags must be a list with one (instances × features) array a bag, not one matrix.")
         arrays = [_as_array(number, bag) for number, bag in enumerate(bags)]
         if not arrays:
             raise InputError("There are no bags.")
@@ -107,9 +105,7 @@ def _as_array(number: int, bag: Any) -> Array:
         if array.dtype != np.float32:
             array = array.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"Bag {number} is not a table of numbers with rows of equal length: {error}"
-        ) from error
+        raise InputError(f"Bag {number} is not a table of numbers with rows of equal length: {error}") from error
     if not array.size:
         raise InputError(f"Bag {number} is empty. Every bag needs an instance with at least one feature.")
     if array.ndim != 2:
@@ -128,18 +124,14 @@ def as_labels(y: ArrayLike, bags: Bags) -> tuple[Array, Array]:
     labels = np.asarray(y)
     if labels.size != len(bags):
         cause = ": that is a label for each instance" if labels.size == len(bags.X) else ""
-        raise InputError(
-            f"There are {labels.size} labels for {len(bags)} bags{cause}. Give one label for each bag."
-        )
+        raise InputError(f"There are {labels.size} labels for {len(bags)} bags{cause}. Give one label for each bag.")
     labels = labels.ravel()
     for number, label in enumerate(labels.tolist()):
         if label is None or label != label:
             raise InputError(f"Bag {number} has no label: it is {label}.")
     classes, index = np.unique(labels, return_inverse=True)
     if len(classes) == 1:
-        raise InputError(
-            f"All bags are of one class, {classes.tolist()[0]!r}. Give positive and negative bags."
-        )
+        raise InputError(f"All bags are of one class, {classes.tolist()[0]!r}. Give positive and negative bags.")
     if len(classes) > 2:
         raise InputError(
             f"The bags have {len(classes)} classes. For more than two, wrap the learner in "

@@ -19,9 +19,7 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Learn from one label a bag. A learner that validates internally keeps each of `groups` together."""
         checked, positive = self._begin_fit(bags, y)
         if groups is not None and np.shape(groups) != (len(checked),):
-            raise InputError(
-                f"groups has shape {np.shape(groups)}. Give one group for each of {len(checked)} bags."
-            )
+            raise InputError(f"groups has shape {np.shape(groups)}. Give one group for each of {len(checked)} bags.")
         self._fit(checked, positive, None if groups is None else np.asarray(groups))
         return self
 

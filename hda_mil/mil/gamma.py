@@ -72,12 +72,8 @@ class GammaRule(KernelLearner, InstanceClassifier):
 
     def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
         check_choice("rule", self.rule, tuple(RULES))
-        if not (
-            0 < self.alpha <= 1 if isinstance(self.alpha, Real) else self.alpha in get_args(AlphaEstimator)
-        ):
-            raise InputError(
-                f"alpha must be above 0 and at most 1, 'threshold' or 'ratio', not {self.alpha!r}."
-            )
+        if not (0 < self.alpha <= 1 if isinstance(self.alpha, Real) else self.alpha in get_args(AlphaEstimator)):
+            raise InputError(f"alpha must be above 0 and at most 1, 'threshold' or 'ratio', not {self.alpha!r}.")
         labels = bags.spread(positive)
         self.beta_ = float(positive.mean())
         if self.classifier is None:
@@ -91,9 +87,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
         if (other := self.classifier if self.alpha_classifier is None else self.alpha_classifier) is not None:
             held_out = np.empty(len(labels))
             for train, test in self._instance_folds(bags, positive):
-                held_out[test] = ClassifierPosterior.fit(other, bags.X[train], labels[train]).of_instances(
-                    bags.X[test]
-                )
+                held_out[test] = ClassifierPosterior.fit(other, bags.X[train], labels[train]).of_instances(bags.X[test])
         self.alpha_ = estimate_alpha(expit(held_out), labels, self.beta_, self.alpha)
 
     def _fit_svm(self, bags: Bags, positive: Array) -> tuple[PlattPosterior, Array]:
@@ -112,9 +106,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
         if most_folds(labels, None) < 2:  # a class of one instance has nothing to hold out
             return [(np.arange(len(labels)), np.arange(len(labels)))]
         key = positive.tobytes(), self.random_state
-        return bags.remember(
-            "instance folds", key, lambda: stratified_folds(labels, None, _FOLDS, self.random_state)
-        )
+        return bags.remember("instance folds", key, lambda: stratified_folds(labels, None, _FOLDS, self.random_state))
 
     def _score_instances(self, bags: Bags) -> Array:
         return concept_score(self.posterior_(bags), self.alpha_, self.beta_)

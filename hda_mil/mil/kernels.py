@@ -92,11 +92,7 @@ class Space:
     def median_squared_distance(self) -> float:
         """Over pairs of instances that differ, so that duplicates cannot make it 0."""
         n = len(self.points)
-        sample = (
-            self.points[np.arange(_MEDIAN_SAMPLE) * n // _MEDIAN_SAMPLE]
-            if n > _MEDIAN_SAMPLE
-            else self.points
-        )
+        sample = self.points[np.arange(_MEDIAN_SAMPLE) * n // _MEDIAN_SAMPLE] if n > _MEDIAN_SAMPLE else self.points
         distances = squared_distances(sample, sample, None if n > _MEDIAN_SAMPLE else self.dots).ravel()
         alike = np.count_nonzero(distances <= 1e-5 * distances.mean())
         if alike == len(distances):

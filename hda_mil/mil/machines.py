@@ -38,10 +38,7 @@ class Scorer:
         points = self.points.astype(np.float64)
         rows = max(1, _BLOCK // max(points.shape))
         blocks = (self.standardise(X[start : start + rows]) for start in range(0, len(X), rows))
-        return (
-            np.concatenate([self.kernel(block, points) @ self.coefficients for block in blocks])
-            + self.intercept
-        )
+        return np.concatenate([self.kernel(block, points) @ self.coefficients for block in blocks]) + self.intercept
 
 
 class Machine:
@@ -60,13 +57,9 @@ class Machine:
     def fit(self, targets: Array, costs: tuple[float, float], start: Solution | None = None) -> Solution:
         """`targets` are −1, +1, or 0 to leave an instance out; `costs` are the negative and the positive C."""
         weights = np.array([costs[0], 0, costs[1]], np.float64)[targets + 1]
-        a, intercept, products = solve(
-            self.matrix, targets, weights, start and start.coefficients[: len(targets)]
-        )
+        a, intercept, products = solve(self.matrix, targets, weights, start and start.coefficients[: len(targets)])
         scores = products + intercept
-        return Solution(
-            a, intercept, scores, a @ products / 2 + weights @ np.maximum(0, 1 - targets * scores)
-        )
+        return Solution(a, intercept, scores, a @ products / 2 + weights @ np.maximum(0, 1 - targets * scores))
 
     def with_means(self, bags: Bags, chosen: Array, *, in_kernel_space: bool) -> "Machine":
         """The same instances, followed by the mean of each chosen bag."""

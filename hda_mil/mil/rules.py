@@ -72,9 +72,7 @@ RULES: dict[Rule, Callable[[Bags, Array, float, float], Array]] = {
 """Each gives a score for each bag, above 0 for a positive one."""
 
 
-def estimate_alpha(
-    posteriors: Array, in_positive_bag: Array, beta: float, estimator: AlphaEstimator
-) -> float:
+def estimate_alpha(posteriors: Array, in_positive_bag: Array, beta: float, estimator: AlphaEstimator) -> float:
     """Section 5, from held-out P(+|x). "ratio" is Elkan and Noto's estimator, and "threshold" the paper's own."""
     theta = max(1 - posteriors[~in_positive_bag].mean(), 1e-12)
     of_positive_bags = posteriors[in_positive_bag]

@@ -9,7 +9,7 @@ a chain of problems that differ in a few labels. With signed coefficients a, the
 
 import warnings
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numba import njit
@@ -90,9 +90,7 @@ def _subtract_rows(gradient: Array, K: Array, weights: Array) -> None:
 
 
 @_compiled
-def _take_steps(
-    K: Array, active: Array, diagonal: Array, a: Array, gradient: Array, lower: Array, upper: Array
-) -> int:
+def _take_steps(K: Array, active: Array, diagonal: Array, a: Array, gradient: Array, lower: Array, upper: Array) -> int:
     """Raise the coefficient that gains fastest and lower its best partner, over and over."""
     n, columns = len(active), active.astype(np.uint32)
     budget = _ROUND * n
@@ -112,7 +110,7 @@ def _take_steps(
         for t in range(n):
             slope = np.float32(max(top - gradient[t], 0.0) if a[t] > lower[t] else 0.0)
             best = max(best, _ranked(slope * slope / max(own + diagonal[t] - row_i[t] - row_i[t], _FLAT), t))
-            violations += slope >= _TOLERANCE * 0.99
+            violations += int(slope >= _TOLERANCE * 0.99)  # a little stricter, against rounding
         if not violations or a[i] >= upper[i]:
             return step + 1
         j = best & _INDEX_BITS
@@ -138,7 +136,7 @@ def _gather(row: Array, columns: Array, rows: Array, used: int) -> tuple[int, in
 
 
 @_compiled
-def _ranked(value: float, index: int) -> int:
+def _ranked(value: float | np.floating[Any], index: int) -> int:
     """An integer that sorts as the value does above 0, with the index in its last bits.
 
     The largest of these is found with vector instructions, which an argmax over floats is not.

@@ -17,9 +17,7 @@ ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 
 def check_positive(name: str, value: object, kind: type = Real) -> None:
     if not (isinstance(value, kind) and 0 < value < np.inf):  # type: ignore[operator]
-        raise InputError(
-            f"{name} must be a positive {'integer' if kind is Integral else 'number'}, not {value!r}."
-        )
+        raise InputError(f"{name} must be a positive {'integer' if kind is Integral else 'number'}, not {value!r}.")
 
 
 def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
@@ -34,9 +32,7 @@ def class_costs(C: float, class_weight: ClassWeight, classes: Array, positive: A
         return C / (2 * (1 - positive.mean())), C / (2 * positive.mean())
     weights = {} if class_weight is None else class_weight
     if not isinstance(weights, Mapping) or not set(weights) <= set(classes.tolist()):
-        raise InputError(
-            f"class_weight must be 'balanced', None or weights by class {classes}, not {weights!r}."
-        )
+        raise InputError(f"class_weight must be 'balanced', None or weights by class {classes}, not {weights!r}.")
     for weight in weights.values():
         check_positive("class_weight", weight)
     return C * weights.get(classes[0], 1), C * weights.get(classes[1], 1)

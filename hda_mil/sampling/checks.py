@@ -23,16 +23,11 @@ class RuleChecker:
         self._settings = settings
         self._shared_pixels = int(exact(settings.max_overlap) * settings.window**2)
         self._frames = {
-            part: {
-                (frame.sequence, str(frame.key)): frame for frames in sequences.values() for frame in frames
-            }
+            part: {(frame.sequence, str(frame.key)): frame for frames in sequences.values() for frame in frames}
             for part, sequences in split._asdict().items()
         }
         self._negative = {
-            frame[:2]
-            for part in split
-            for frames in part.values()
-            for frame in negative_frames(frames, settings)
+            frame[:2] for part in split for frames in part.values() for frame in negative_frames(frames, settings)
         }
 
     def problems(self, manifest: Manifest, which: SetId) -> list[str]:
@@ -42,20 +37,14 @@ class RuleChecker:
         problems, start = [], 0
         seen: set[object] = set()
         for bag in bags:
-            for offset, fault in list(self._bag_faults(bag, part, seen)) or self._count_faults(
-                bag, which.rate
-            ):
+            for offset, fault in list(self._bag_faults(bag, part, seen)) or self._count_faults(bag, which.rate):
                 place = f"line {manifest.lines[start + offset]} (data row {start + offset + 1}, bag {bag[0].bag_id})"
                 problems.append(f"{manifest.path}, {place}: {fault}.")
             start += len(bag)
-        return problems or [
-            f"{manifest.path}: {fault}." for fault in self._set_faults(bags, part, which.rate)
-        ]
+        return problems or [f"{manifest.path}: {fault}." for fault in self._set_faults(bags, part, which.rate)]
 
     def _bag_faults(self, bag: list[Row], part: str, seen: set[object]) -> Iterator[_Fault]:
-        usual = {
-            name: Counter(getattr(row, name) for row in bag).most_common(1)[0][0] for name in _SHARED_COLUMNS
-        }
+        usual = {name: Counter(getattr(row, name) for row in bag).most_common(1)[0][0] for name in _SHARED_COLUMNS}
         for name, value in usual.items():
             yield from (
                 (i, f"{name} differs from the rest of its bag")
@@ -71,9 +60,7 @@ class RuleChecker:
         if (frame := self._frames[part].get(key)) is None:
             yield 0, f"frame {key[1]} of sequence {key[0]} is not in the {part} part"
             return
-        if not {1: is_positive(frame, self._settings), 0: frame[:2] in self._negative}.get(
-            usual["bag_label"]
-        ):
+        if not {1: is_positive(frame, self._settings), 0: frame[:2] in self._negative}.get(usual["bag_label"]):
             yield 0, f"the frame does not qualify for a bag with label {usual['bag_label']}"
         for i, row in enumerate(bag):
             if fault := self._window_fault(row, frame):
@@ -106,10 +93,7 @@ class RuleChecker:
                 if other_x - x >= side:
                     break
                 if (side - (other_x - x)) * (side - abs(other_y - y)) > self._shared_pixels:
-                    yield (
-                        max(i, j),
-                        f"the window overlaps the one {abs(i - j)} rows above by more than max_overlap",
-                    )
+                    yield (max(i, j), f"the window overlaps the one {abs(i - j)} rows above by more than max_overlap")
                     break
 
     def _count_faults(self, bag: list[Row], rate: float | None) -> Iterator[_Fault]:
@@ -118,9 +102,7 @@ class RuleChecker:
             yield 0, f"the bag has {len(bag)} windows, and bags.size is {self._settings.size}"
         positives = sum(row.instance_label for row in bag)
         limits = (need_of(each, len(bag)) for each in ([rate] if rate else self._settings.test_rates))
-        if bag[0].bag_label and not any(
-            len(bag) - most.negative <= positives <= most.positive for most in limits
-        ):
+        if bag[0].bag_label and not any(len(bag) - most.negative <= positives <= most.positive for most in limits):
             yield 0, f"{positives} positives among {len(bag)} windows do not make the set's rate"
 
     def _set_faults(self, bags: list[list[Row]], part: str, rate: float | None) -> Iterator[str]:

@@ -6,30 +6,41 @@ from itertools import chain
 
 from hda_mil.records import Frame
 from hda_mil.sampling.draws import Draws
+from hda_mil.sampling.groups import Episodes
 from hda_mil.sampling.rates import Need
 
 
-def in_turn_over_tracks(frames: list[Frame], draws: Draws) -> Iterator[Frame]:
-    """Every frame once, one from each track in turn, so that a person who stands still gets no more bags."""
-    by_track: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+def in_turn_over_tracks(frames: list[Frame], episodes: Episodes, draws: Draws) -> Iterator[Frame]:
+    """Every frame once, one from each track in turn, so that a person who stands still gets no more bags.
+
+    Tracks that share frames share a turn too. Otherwise one busy scene would take a turn for each person in it.
+    """
+    tracks: defaultdict[object, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, frame in enumerate(frames):
-        tracks = {found.track or f"frame {frame.key}" for found in frame.annotations if not found.flaw}
-        for track in tracks:
-            by_track[frame.sequence, track].append(number)
-    # Sorted by their frames and not by their names, which depend on the order of the file.
-    turns = deque(iter(draws.shuffled(numbers)) for numbers in draws.shuffled(sorted(by_track.values())))
+        for track in {found.track or "" for found in frame.annotations if not found.flaw}:
+            tracks[frame.sequence, episodes[frame[:2]]][track].append(number)
     taken: set[int] = set()
-    while turns:
-        remaining = turns.popleft()
-        if (chosen := next((number for number in remaining if number not in taken), None)) is not None:
-            taken.add(chosen)
-            turns.append(remaining)
-            yield frames[chosen]
+
+    def untaken(numbers: list[int]) -> Iterator[int]:
+        return (number for number in draws.shuffled(numbers) if number not in taken)
+
+    # Tracks are sorted by their frames and not by their names, which depend on the order of the file.
+    turns = (_in_turn(map(untaken, draws.shuffled(sorted(episode.values())))) for episode in tracks.values())
+    for number in _in_turn(draws.shuffled(turns)):
+        taken.add(number)
+        yield frames[number]
 
 
-def following(
-    positives: list[Frame], negatives: Mapping[str, Iterable[Frame]], count: int
-) -> Iterator[Frame]:
+def _in_turn(queues: Iterable[Iterator[int]]) -> Iterator[int]:
+    waiting = deque(queues)
+    while waiting:
+        queue = waiting.popleft()
+        if (number := next(queue, None)) is not None:
+            waiting.append(queue)
+            yield number
+
+
+def following(positives: list[Frame], negatives: Mapping[str, Iterable[Frame]], count: int) -> Iterator[Frame]:
     """Negative frames, each from the sequence that lags most behind its share of the positive frames.
 
     Sequences without a positive bag come last. Otherwise a learner could score by recognising the camera.
@@ -47,9 +58,7 @@ def following(
     yield from chain.from_iterable(frames for name, frames in negatives.items() if not shares[name])
 
 
-def assign(
-    needs: Sequence[Need], offers: Iterable[Frame], rooms: Mapping[Frame, Need], draws: Draws
-) -> list[Frame]:
+def assign(needs: Sequence[Need], offers: Iterable[Frame], rooms: Mapping[Frame, Need], draws: Draws) -> list[Frame]:
     """A frame with room for each need, from the earliest offers that allow it; fewer if there are too few.
 
     This is bipartite matching: a small frame may take over an easy need, to free a large one for a hard need.

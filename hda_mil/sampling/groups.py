@@ -20,10 +20,8 @@ def find_episodes(sequences: Iterable[list[Frame]]) -> Episodes:
     """
     episodes: Episodes = {}
     for frames in sequences:
-        track_ends = {
-            found.track: i for i, frame in enumerate(frames) for found in frame.annotations if found.track
-        }
-        tied_until, start, kind = -1, frames[0].key, None
+        track_ends = {found.track: i for i, frame in enumerate(frames) for found in frame.annotations if found.track}
+        tied_until, start, kind = -1, frames[0].key, ""
         for i, frame in enumerate(frames):
             tracks = [found.track for found in frame.annotations if found.track]
             previous_kind, kind = kind, "tracked" if tracks else "untracked" if frame.annotations else "empty"

@@ -62,24 +62,14 @@ class Index(BaseModel):
 
     @classmethod
     def describe(
-        cls,
-        dataset: Dataset,
-        split: Split,
-        bags: BagSettings,
-        seed: int,
-        replicates: int,
-        manifests: dict[str, str],
+        cls, dataset: Dataset, split: Split, bags: BagSettings, seed: int, replicates: int, manifests: dict[str, str]
     ) -> Self:
         used = [dataset.sequences[name] for name in sorted(split.train | split.test)]
-        files = sorted(
-            {path.relative_to(dataset.root).as_posix() for each in used for path in each.annotation_files}
-        )
+        files = sorted({path.relative_to(dataset.root).as_posix() for each in used for path in each.annotation_files})
         return cls(
             seed=seed,
             replicates=replicates,
-            source=dataset.settings.model_copy(
-                update={"train": tuple(split.train), "test": tuple(split.test)}
-            ),
+            source=dataset.settings.model_copy(update={"train": tuple(split.train), "test": tuple(split.test)}),
             bags=bags,
             synthetic=dataset.synthetic,
             sequences={
@@ -96,9 +86,7 @@ class Index(BaseModel):
     def read(cls, folder: Path) -> Self:
         path = folder / FILE_NAME
         if not path.is_file():
-            raise NotFoundError(
-                f"{path}: no such file, so there are no manifests here. Run `hda-mil build` first."
-            )
+            raise NotFoundError(f"{path}: no such file, so there are no manifests here. Run `hda-mil build` first.")
         content = read_json(path)
         check_version(path, content.pop("format_version", None), VERSION)
         if content.pop("checksum", None) != fingerprint(content):
@@ -113,10 +101,7 @@ class Index(BaseModel):
 
     def render(self) -> str:
         content = self.model_dump(mode="json")
-        return (
-            json.dumps({"format_version": VERSION, **content, "checksum": fingerprint(content)}, indent=1)
-            + "\n"
-        )
+        return json.dumps({"format_version": VERSION, **content, "checksum": fingerprint(content)}, indent=1) + "\n"
 
     def sets(self) -> Iterator[SetId]:
         for replicate in range(self.replicates):

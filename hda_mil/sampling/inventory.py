@@ -30,8 +30,7 @@ def take_inventory(footage: Footage, settings: BagSettings) -> Inventory:
     need = paired_need if settings.paired else need_of
     sizes = Counter(rooms[frame] for frame in pool.positive)
     positive_bags = {
-        str(rate): sum(count for room, count in sizes.items() if need(rate, size).fits(room))
-        for rate in settings.rates
+        str(rate): sum(count for room, count in sizes.items() if need(rate, size).fits(room)) for rate in settings.rates
     }
     negatives = pool.negative.get(footage.name, [])
     negative_bags = sum(Need(0, size).fits(rooms[frame]) for frame in negatives)

@@ -38,12 +38,7 @@ class Pool:
     def of(cls, sequences: Iterable[list[Frame]], settings: BagSettings) -> "Pool":
         in_order = sorted(filter(None, sequences), key=lambda frames: frames[0].sequence)
         return cls(
-            [
-                frame
-                for frames in in_order
-                for frame in frames
-                if frame.annotations and is_positive(frame, settings)
-            ],
+            [frame for frames in in_order for frame in frames if frame.annotations and is_positive(frame, settings)],
             {frames[0].sequence: negative_frames(frames, settings) for frames in in_order},
         )
 

@@ -30,9 +30,7 @@ class Sampler:
         if self._settings.paired:
             sets = self._train.paired_sets(rates, draws.about("paired"))
         else:
-            sets = {
-                set_name(rate): self._train.single_set([rate], draws.about(set_name(rate))) for rate in rates
-            }
+            sets = {set_name(rate): self._train.single_set([rate], draws.about(set_name(rate))) for rate in rates}
         sets[MIXED_TRAINING] = self._train.single_set(test_rates, draws.about(MIXED_TRAINING))
         sets[TESTING] = self._test.single_set(test_rates, draws.about(TESTING))
         return sets
@@ -41,9 +39,7 @@ class Sampler:
 class _PartSampler:
     """Draws sets from the training or the test part."""
 
-    def __init__(
-        self, part: Literal["train", "test"], sequences: Iterable[list[Frame]], settings: BagSettings
-    ) -> None:
+    def __init__(self, part: Literal["train", "test"], sequences: Iterable[list[Frame]], settings: BagSettings) -> None:
         sequences = list(sequences)
         self._part, self._settings = part, settings
         self._n_positive, self._n_negative = getattr(settings, part)
@@ -74,7 +70,7 @@ class _PartSampler:
         """A positive bag for each need, then the negative bags."""
         draws, pool = draws.about("frames"), self._pool
         if self._settings.spread == "tracks":
-            positives = self._choose(needs, in_turn_over_tracks(pool.positive, draws), draws)
+            positives = self._choose(needs, in_turn_over_tracks(pool.positive, self._episodes, draws), draws)
         else:
             positives = self._choose(needs, draws.shuffled(pool.positive), draws)
         negative_needs = [Need(0, size) for size in self._sizes(self._n_negative, draws)]
@@ -97,10 +93,7 @@ class _PartSampler:
 
     def _windows(self, frame: Frame, need: Need, draws: Draws) -> list[Window]:
         windows = []
-        for label, region_of, count in (
-            (1, positive_region, need.positive),
-            (0, negative_region, need.negative),
-        ):
+        for label, region_of, count in ((1, positive_region, need.positive), (0, negative_region, need.negative)):
             points = place(region_of(frame, self._spacing.window), self._spacing, count, draws)
             windows += [Window(x, y, label) for x, y in points]
         return windows
@@ -113,8 +106,9 @@ class _PartSampler:
         else:
             kind, offered = "negative", f"{sum(map(len, self._pool.negative.values()))} empty frames"
             cures = "lower bags.size or bags.guard_frames"
+        names = ", ".join(self._pool.negative)
         return InputError(
-            f"Too few frames: bags.{self._part} asks for {len(needs)} {kind} bags, but {', '.join(self._pool.negative)} "
+            f"Too few frames: bags.{self._part} asks for {len(needs)} {kind} bags, but {names} "
             f"can give {found}, from {offered} (a bag needs room for up to {hardest.positive} positive and "
             f"{max(need.negative for need in needs)} negative windows). Ask for fewer bags, add sequences to "
             f"source.{self._part}, {cures}. `hda-mil inspect` shows what fits."
@@ -122,9 +116,7 @@ class _PartSampler:
 
 
 def _needs(rates: list[float], sizes: list[int]) -> list[Need]:
-    return [
-        Need(count, size - count) for count, size in zip(positives_by_bag(rates, sizes), sizes, strict=True)
-    ]
+    return [Need(count, size - count) for count, size in zip(positives_by_bag(rates, sizes), sizes, strict=True)]
 
 
 def _cut(bags: list[Bag], needs: list[Need], draws: Draws) -> list[Bag]:

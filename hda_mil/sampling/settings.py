@@ -34,9 +34,9 @@ class BagSettings(Settings):
     train: tuple[Count, Count] = (75, 75)
     test: tuple[Count, Count] = (50, 50)
     test_rates: Several[Rate] = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
-    window: int = Field(60, ge=10, le=1024)
-    max_overlap: float = Field(0.4, ge=0, lt=1)
-    guard_frames: int = Field(2, ge=0, le=10_000)
+    window: int = Field(default=60, ge=10, le=1024)
+    max_overlap: float = Field(default=0.4, ge=0, lt=1)
+    guard_frames: int = Field(default=2, ge=0, le=10_000)
     paired: bool = True
     spread: Literal["tracks", "frames"] = "tracks"
     occluded: Literal["skip-frame", "skip-box"] = "skip-frame"

@@ -15,8 +15,5 @@ def load_bags(path: str | PathLike[str]) -> BagData:
         raise NotFoundError(f"{path}: no such file.")
     arrays = read_arrays(path, required=("X", "bag_id", "bag_label"))
     return BagData.from_rows(
-        path,
-        *(arrays[name] for name in ("X", "bag_id", "bag_label")),
-        arrays.get("instance_label"),
-        arrays.get("group"),
+        path, arrays["X"], arrays["bag_id"], arrays["bag_label"], arrays.get("instance_label"), arrays.get("group")
     )

@@ -28,9 +28,7 @@ def read_dataset(root: Path, settings: SourceSettings) -> Dataset:
         raise NotFoundError(f"{root}: no such folder. DATA is the folder that holds the annotations.")
     folder = root / (settings.annotations or hda.ANNOTATIONS)
     if not (files := hda.annotation_files(folder)):
-        raise NotFoundError(
-            f"{folder}: holds no camNN.txt. Name the annotations' folder in source.annotations."
-        )
+        raise NotFoundError(f"{folder}: holds no camNN.txt. Name the annotations' folder in source.annotations.")
     video = root / (settings.images or hda.VIDEO)
     sequences = [hda.read_camera(camera, path, video) for camera, path in files.items()]
     filled: dict[str, object] = {"format": "hda"}

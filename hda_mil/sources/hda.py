@@ -48,9 +48,7 @@ def read_camera(camera: str, path: Path, video_folder: Path) -> Footage:
 def _annotations(track: Track, name: str) -> list[Annotation]:
     kind = re.sub(r"(\d+|unk)$", "", track.label.lower())  # person032 and personUnk are both persons
     label = "person" if kind == "crowd" else kind
-    flaws: list[Flaw | None] = [
-        "crowd" if kind == "crowd" else "occluded" if flag else None for flag in track.occluded
-    ]
+    flaws: list[Flaw | None] = ["crowd" if kind == "crowd" else "occluded" if flag else None for flag in track.occluded]
     return [Annotation(label, box, name, flaw) for box, flaw in zip(track.boxes, flaws, strict=True)]
 
 

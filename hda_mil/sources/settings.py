@@ -14,7 +14,7 @@ class SourceSettings(Settings):
     train: Several[str] | None = None
     test: Several[str] | None = None
     classes: Several[str] = ("person",)
-    min_visibility: float = Field(0.8, ge=0, le=1)
+    min_visibility: float = Field(default=0.8, ge=0, le=1)
 
     @model_validator(mode="after")
     def _keep_parts_apart(self) -> Self:

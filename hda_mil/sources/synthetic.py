@@ -40,15 +40,13 @@ def _walk(number: int, random: np.random.RandomState) -> Track:
     top = random.randint(_HEIGHT - height)
     lefts = np.linspace(0, _WIDTH - width, _WALK - 1).astype(int).tolist()
     boxes = [Box(0, top, width // 2, height)] + [Box(left, top, width, height) for left in lefts]
-    return Track(
-        f"person{number:03}", _PAUSE + number * (_WALK + _PAUSE), boxes, [True] + [False] * (_WALK - 1)
-    )
+    return Track(f"person{number:03}", _PAUSE + number * (_WALK + _PAUSE), boxes, [True] + [False] * (_WALK - 1))
 
 
 def _film(tracks: list[Track], n_frames: int, random: np.random.RandomState) -> Iterator[Pixels]:
     room = _room(random)
     grain = random.randint(12, size=(_HEIGHT + 32, _WIDTH + 32, 3), dtype=np.uint8)
-    outfits = [random.randint(20, 200, size=(2, 3)) for _ in tracks]
+    outfits = [random.randint(20, 200, size=(2, 3), dtype=np.uint8) for _ in tracks]
     scenes = {
         frame: (box, outfit)
         for track, outfit in zip(tracks, outfits, strict=True)
@@ -84,12 +82,7 @@ def _draw_figure(pixels: Pixels, box: Box, outfit: Pixels, stride: int) -> None:
     )
     for y, x, y_radius, x_radius, rotation, colour in parts:
         rows, columns = draw.ellipse(
-            y * box.height,
-            x * box.width,
-            y_radius * box.height,
-            x_radius * box.width,
-            figure.shape[:2],
-            rotation,
+            y * box.height, x * box.width, y_radius * box.height, x_radius * box.width, figure.shape[:2], rotation
         )
         folds = 1 + 0.15 * np.sin(rows / 4 + columns / 7)
         figure[rows, columns] = np.outer(folds, colour).astype(np.uint8)

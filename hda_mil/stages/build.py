@@ -33,7 +33,7 @@ class SetSummary(NamedTuple):
 
 
 class Built(NamedTuple):
-    index: Index
+    manifests: Index
     sets: list[SetSummary]
 
 
@@ -72,9 +72,7 @@ def build(
 def draw(split: Split, bags: BagSettings, seed: int, replicates: int, jobs: int | None) -> Iterator[Drawn]:
     work = partial(_draw_replicate, Sampler(split, bags, seed), bags)
     large = replicates > 1 and replicates * sum(bags.train) * bags.size_range[1] >= _WORTH_PROCESSES
-    for sets in in_parallel(
-        work, range(replicates), jobs=jobs if large else 1, title="sampling", holds_gil=True
-    ):
+    for sets in in_parallel(work, range(replicates), jobs=jobs if large else 1, title="sampling", holds_gil=True):
         yield from sets
 
 

@@ -51,9 +51,7 @@ def results_inputs(recipe: Recipe, features: dict[SetId, str]) -> Inputs:
 def _own_table(change: str) -> str:
     table, dot, _ = change.partition("=")[0].strip().partition(".")
     if table in Recipe.model_fields and table != "evaluate":
-        raise InputError(
-            f"--set {change}: `evaluate` can change only its own table. Use `hda-mil run` for {table}."
-        )
+        raise InputError(f"--set {change}: `evaluate` can change only its own table. Use `hda-mil run` for {table}.")
     return change if dot else f"evaluate.{change}"
 
 
@@ -66,16 +64,11 @@ def _study(
     from hda_mil.evaluation.study import FeatureFile, Study
     from hda_mil.sources.bag_files import load_bags
 
-    files = {
-        which: FeatureFile(folder.path.absolute() / features_file(which), sha)
-        for which, sha in features.items()
-    }
+    files = {which: FeatureFile(folder.path.absolute() / features_file(which), sha) for which, sha in features.items()}
     study = Study(files, recipe.evaluate, Cache(folder.path / "cache"), jobs)
     selections = study.select(list(methods))
     fits = study.fit(list(study.winners(selections)))
-    testing = {
-        which.replicate: load_bags(file.path) for which, file in files.items() if which.name == TESTING
-    }
+    testing = {which.replicate: load_bags(file.path) for which, file in files.items() if which.name == TESTING}
     yield results.sets_table({which: file.path for which, file in files.items()})
     yield results.selection_table(selections)
     yield results.models_table(fits)

@@ -79,12 +79,8 @@ def _write_features(
 
     index = folder.index
     numbers: dict[tuple[str, str], int] = {}
-    windows, labels = zip(
-        *(_columns(index.load(folder.manifests, which), numbers) for which in inputs), strict=True
-    )
-    frames = [
-        FrameRef(name, frame, index.sequences[name].size_of(frame) or (0, 0)) for name, frame in numbers
-    ]
+    windows, labels = zip(*(_columns(index.load(folder.manifests, which), numbers) for which in inputs), strict=True)
+    frames = [FrameRef(name, frame, index.sequences[name].size_of(frame) or (0, 0)) for name, frame in numbers]
     pool = rectangles(folder.recipe.features.layout, index.bags.window)
     describe = partial(window_features, window=index.bags.window, rectangles=pool)
     matrices = extract(frames, windows, readers, describe, jobs=jobs, scratch=folder.path)
@@ -95,14 +91,8 @@ def _write_features(
 
 def _columns(manifest: Manifest, numbers: dict[tuple[str, str], int]) -> tuple[Integers, Arrays]:
     """The windows as (frame's number, x, y), and the labels. A new frame gets the next number."""
-    windows = [
-        (numbers.setdefault((row.sequence, row.frame), len(numbers)), row.x, row.y) for row in manifest.rows
-    ]
-    labels = {
-        name: np.array([getattr(row, name) for row in manifest.rows], np.int64) for name in _LABEL_COLUMNS
-    }
+    windows = [(numbers.setdefault((row.sequence, row.frame), len(numbers)), row.x, row.y) for row in manifest.rows]
+    labels = {name: np.array([getattr(row, name) for row in manifest.rows], np.int64) for name in _LABEL_COLUMNS}
     if (placed := np.array(windows, np.int64)).min() < 0 or placed[:, 1:].max() > 2**20:
-        raise InputError(
-            f"{manifest.path}: has a window outside its frame. Run `hda-mil verify` for the row."
-        )
+        raise InputError(f"{manifest.path}: has a window outside its frame. Run `hda-mil verify` for the row.")
     return placed, labels

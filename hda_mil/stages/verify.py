@@ -31,9 +31,7 @@ def verify(run: StrPath, data: StrPath | None = None, *, jobs: int | None = None
     if problems:
         more = [f"… and {len(problems) - _MOST_SHOWN} more."] * (len(problems) > _MOST_SHOWN)
         cure = "Restore the files, or run the stage that makes them again."
-        raise InputError(
-            "\n".join([f"{folder.path} does not verify. {cure}", *problems[:_MOST_SHOWN], *more])
-        )
+        raise InputError("\n".join([f"{folder.path} does not verify. {cure}", *problems[:_MOST_SHOWN], *more]))
     return 1 + len(index.annotations) + len(index.manifests) + len(folder.outputs)
 
 
