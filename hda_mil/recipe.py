@@ -13,11 +13,12 @@ from hda_mil.errors import InputError
 from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.features.settings import FeatureSettings
 from hda_mil.files import read_text
+from hda_mil.sampling.index import Index
 from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
 from hda_mil.settings import Settings
 from hda_mil.sources.settings import SourceSettings
 
-SAMPLING_KEYS = ("seed", "replicates", "source", "bags")
+_SAMPLING_KEYS = ("seed", "replicates", "source", "bags")
 
 
 class Recipe(Settings):
@@ -42,6 +43,16 @@ class Recipe(Settings):
     def changed(self, *changes: str) -> Self:
         """A copy with changes such as "bags.size=20"."""
         return self._checked(self.model_dump(exclude_unset=True), list(changes), "")
+
+    def sampled_as(self, index: Index, place: object, cure: str) -> Self:
+        """With the sampling settings of existing manifests, which no key that was given may contradict."""
+        theirs = index.model_dump()
+        for table, given in self.model_dump(include=set(_SAMPLING_KEYS), exclude_unset=True).items():
+            for key, value in given.items() if isinstance(given, dict) else [("", given)]:
+                if value not in ("auto", None, used := theirs[table][key] if key else theirs[table]):
+                    name = f"{table}.{key}" if key else table
+                    raise InputError(f"{place}: the manifests were sampled with {name} = {used}, not {value}. {cure}")
+        return self.model_copy(update={key: getattr(index, key) for key in _SAMPLING_KEYS})
 
     def render(self) -> str:
         return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))

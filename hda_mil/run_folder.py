@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.files import PARTIAL_SUFFIX, check_version, checksum, read_json, write
-from hda_mil.recipe import SAMPLING_KEYS, Recipe
+from hda_mil.recipe import Recipe
 from hda_mil.sampling.index import Index
 from hda_mil.sources.pixels import inside
 
@@ -72,16 +72,9 @@ class RunFolder:
     @cached_property
     def recipe(self) -> Recipe:
         """`recipe.toml`, of which users may edit the tables that come after sampling."""
-        sampling = {key: getattr(self.index, key) for key in SAMPLING_KEYS}
-        if not (self.path / RECIPE).is_file():
-            return Recipe(**sampling)
-        recipe = Recipe.load(self.path / RECIPE)
-        if changed := [key for key, value in sampling.items() if getattr(recipe, key) != value]:
-            raise InputError(
-                f"{self.path / RECIPE}: {changed[0]} differs from what the manifests were built with. Undo the "
-                "edit, or run `hda-mil build` with this recipe."
-            )
-        return recipe
+        path = self.path / RECIPE
+        recipe = Recipe.load(path if path.is_file() else None)
+        return recipe.sampled_as(self.index, path, "Undo the edit, or run `hda-mil build` with this recipe.")
 
     def save_recipe(self, recipe: Recipe) -> None:
         self.write(RECIPE, recipe.render(), {})

@@ -23,7 +23,6 @@ def read_frame(path: Path) -> pd.DataFrame:
         dtype=dict.fromkeys(_TEXT_COLUMNS, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     return table.assign(**{name: _mapped(table[name].fillna(""), from_text) for name in _TEXT_COLUMNS if name in table})
 

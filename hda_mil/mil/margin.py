@@ -14,6 +14,8 @@ from hda_mil.mil.svm import ClassWeight, KernelLearner, check_choice, check_posi
 
 Start = Literal["kernel-mean", "feature-mean"]
 
+_FLAT = 0.02  # scores that differ by less are within the solver's tolerance of equal
+
 
 class _AlternatingSVM(KernelLearner, InstanceClassifier):
     """Fit an SVM, choose the targets that suit it best, and repeat."""
@@ -109,6 +111,10 @@ class BagMarginSVM(_AlternatingSVM):
         )
         targets = np.append(_negatives_only(bags, positive), signs(positive[positive]))
         solution = with_means.fit(targets, self._costs(positive))
+        if np.ptp(solution.scores) < _FLAT:
+            # Means that lie among the negatives give w = 0, and rounding would pick the witnesses. Equal and
+            # small total costs give the direction from one class's centre to the other's instead.
+            solution = with_means.fit(targets, (_FLAT / np.sum(targets < 0), _FLAT / np.sum(targets > 0)))
         return self._relabel(bags, positive, solution.scores[: len(bags.X)]), solution
 
     def _relabel(self, bags: Bags, positive: Array, scores: Array) -> Array:

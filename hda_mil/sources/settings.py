@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from hda_mil.settings import Settings, Several
 
@@ -15,6 +15,11 @@ class SourceSettings(Settings):
     test: Several[str] | None = None
     classes: Several[str] = ("person",)
     min_visibility: float = Field(default=0.8, ge=0, le=1)
+
+    @field_validator("train", "test")
+    @classmethod
+    def _in_order(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return names and tuple(sorted(names))
 
     @model_validator(mode="after")
     def _keep_parts_apart(self) -> Self:

@@ -10,7 +10,7 @@ from hda_mil.errors import InputError
 from hda_mil.files import checksum, write
 from hda_mil.formats.manifest import Row, render_manifest, rows_of
 from hda_mil.parallel import in_parallel
-from hda_mil.recipe import SAMPLING_KEYS, Recipe
+from hda_mil.recipe import Recipe
 from hda_mil.run_folder import RunFolder, StrPath
 from hda_mil.sampling.index import FILE_NAME, Index, SetId
 from hda_mil.sampling.sets import Sampler
@@ -58,13 +58,14 @@ def build(
     or drop one of its manifests takes `overwrite`.
     """
     data, recipe = Path(data), recipe or Recipe()
-    index, drawn = _adopt(data, Path(manifests), recipe) if manifests else _sample(data, recipe, jobs)
+    index, drawn = _adopt(data, Path(manifests)) if manifests else _sample(data, recipe, jobs)
+    recipe = recipe.sampled_as(index, manifests, "With --manifests, leave that key out.")
     with RunFolder.create(out, overwrite=overwrite) as run:
         _make_room(run, index, overwrite)
         for file, content, _ in drawn:
             write(run.manifests / file, content)
         write(run.manifests / FILE_NAME, index.render())
-        run.save_recipe(recipe.model_copy(update={key: getattr(index, key) for key in SAMPLING_KEYS}))
+        run.save_recipe(recipe)
         run.remember_data(data)
     return Built(index, [each.summary for each in drawn])
 
@@ -91,18 +92,10 @@ def _sample(data: Path, recipe: Recipe, jobs: int | None) -> tuple[Index, list[D
     return Index.describe(dataset, split, recipe.bags, recipe.seed, recipe.replicates, checksums), drawn
 
 
-def _adopt(data: Path, folder: Path, recipe: Recipe) -> tuple[Index, list[Drawn]]:
+def _adopt(data: Path, folder: Path) -> tuple[Index, list[Drawn]]:
     folder = folder / "manifests" if (folder / "manifests").is_dir() else folder
     index = Index.read(folder)
     index.check_annotations(data)
-    theirs = index.model_dump()
-    for table, asked in recipe.model_dump(include=set(SAMPLING_KEYS), exclude_unset=True).items():
-        for key, value in asked.items() if isinstance(asked, dict) else [("", asked)]:
-            if value not in ("auto", stored := theirs[table][key] if key else theirs[table]):
-                raise InputError(
-                    f"{folder}: was sampled with {table}{key and '.'}{key} = {stored}, not {value}. With "
-                    "--manifests, leave that key out of the recipe."
-                )
     return index, [_drawn(which, index.load(folder, which).rows) for which in index.sets()]
 
 
