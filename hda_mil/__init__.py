@@ -13,6 +13,7 @@ _HOMES = {
     "InputError": "errors",
     "Recipe": "recipe",
     "build": "stages.build",
+    "crossval": "stages.crossval",
     "demo": "stages.run",
     "evaluate": "stages.evaluate",
     "extract_features": "stages.features",
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from hda_mil.recipe import Recipe as Recipe
     from hda_mil.sources.bag_files import load_bags as load_bags
     from hda_mil.stages.build import build as build
+    from hda_mil.stages.crossval import crossval as crossval
     from hda_mil.stages.evaluate import evaluate as evaluate
     from hda_mil.stages.evaluate import paper_tables as paper_tables
     from hda_mil.stages.features import extract_features as extract_features

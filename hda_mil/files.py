@@ -11,7 +11,6 @@ from typing import Any, BinaryIO
 from hda_mil.errors import InputError, NotFoundError
 
 MAX_TEXT_BYTES = 2**31
-PARTIAL_SUFFIX = ".partial"
 
 
 def read_text(path: Path) -> str:
@@ -41,7 +40,7 @@ def read_json(path: Path) -> dict[str, Any]:
 def writing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the name `path` only once it is whole. Every output is written through this."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}{PARTIAL_SUFFIX}")
+    partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
             yield file

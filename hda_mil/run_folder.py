@@ -8,10 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.files import PARTIAL_SUFFIX, check_version, checksum, read_json, write
+from hda_mil.files import check_version, checksum, read_json, write
+from hda_mil.folders import claimed, locked
 from hda_mil.recipe import Recipe
 from hda_mil.sampling.index import Index
 from hda_mil.sources.pixels import inside
@@ -22,7 +21,6 @@ Inputs = dict[str, Any]
 VERSION = 1
 RECORD = "run.json"
 RECIPE = "recipe.toml"
-_LOCK = ".lock"
 
 
 class RunFolder:
@@ -45,22 +43,14 @@ class RunFolder:
         """An existing run, for this process alone."""
         if not (Path(path) / RECORD).is_file():
             Index.read(Path(path) / "manifests")  # manifests alone will do
-        with _locked(Path(path)):
+        with locked(Path(path)):
             yield cls(path)
 
     @classmethod
     @contextmanager
     def create(cls, path: StrPath, *, overwrite: bool) -> Iterator[Self]:
         """A new run or an existing one, but not a folder of other files."""
-        path = Path(path)
-        if path.is_dir() and not (path / RECORD).is_file() and not overwrite:
-            others = sorted(each.name for each in path.iterdir() if not each.name.endswith((_LOCK, PARTIAL_SUFFIX)))
-            if others:
-                raise InputError(
-                    f"{path}: holds other files, such as {others[0]}. Choose a new folder, or pass --overwrite."
-                )
-        path.mkdir(parents=True, exist_ok=True)
-        with _locked(path):
+        with claimed(Path(path), RECORD, overwrite=overwrite):
             run = cls(path)
             run._save()
             yield run
@@ -135,17 +125,3 @@ def _is_whole(record: dict[str, Any]) -> bool:
             for each in outputs.values()
         )
     )
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    """The system frees the lock when a process dies. One thread may take it again."""
-    lock = FileLock(str((path / _LOCK).resolve()), timeout=0, is_singleton=True)
-    try:
-        lock.acquire()
-    except Timeout as error:
-        raise InputError(f"{path}: another hda-mil process is working here. Wait for it, or stop it.") from error
-    try:
-        yield
-    finally:
-        lock.release()

@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,7 @@ def main() -> None:
     """Build multiple-instance bags with a controlled share of positives, and see how learners respond to it."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console may lack γ
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
 
 
 @main.command()
@@ -125,6 +127,24 @@ def run(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **
 def verify(run: Path, data: Path | None, jobs: int | None) -> None:
     """Check every sampling rule and checksum of RUN."""
     click.echo(f"OK: every rule holds, and {hda_mil.verify(run, data, jobs=jobs)} files match their checksums.")
+
+
+@main.command()
+@click.argument("file", type=_PATH)
+@click.option("--methods", default="instance-margin,bag-margin,gamma-rule", show_default=True, metavar="A,B")
+@click.option("--kernels", default="linear,poly,rbf", show_default=True, metavar="A,B")
+@click.option("--folds", default=10, show_default=True)
+@click.option("--repeats", default=10, show_default=True)
+@click.option("--seed", default=0, show_default=True)
+@click.option("--positive", metavar="LABEL", help="The positive label, where the file does not make it plain.")
+@click.option("--out", type=_PATH, metavar="DIR", help="Where results.csv goes.")
+@overwrite_option
+@jobs_option
+def crossval(file: Path, positive: str | None, **options: Any) -> None:
+    """Cross-validate learners on any file of bags."""
+    from hda_mil.evaluation.tables import crossval_table
+
+    click.echo(crossval_table(hda_mil.crossval(hda_mil.load_bags(file, positive=positive), **options)))
 
 
 def _print_tables(run: Path) -> None:

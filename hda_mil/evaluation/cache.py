@@ -17,8 +17,8 @@ from hda_mil.formats.arrays import Arrays, read_arrays, write_arrays
 class Cache:
     """Work with a user's own estimator is held in memory alone: nothing tells when its code has changed."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path | None, common_inputs: object = None) -> None:
+        self._folder, self._common_inputs = folder, common_inputs
         self._held: dict[str, Arrays] = {}
 
     def get(self, candidates: list[Candidate], *inputs: object) -> Arrays | None:
@@ -36,5 +36,9 @@ class Cache:
 
     def _place(self, candidates: list[Candidate], inputs: object) -> tuple[str, Path | None]:
         method = candidates[0].method
-        key = fingerprint(__version__, method.id, [repr(each.settings) for each in candidates], inputs)
-        return key, self._folder / f"{method.id}-{key[:24]}.npz" if METHODS.get(method.id) is method else None
+        key = fingerprint(
+            __version__, method.id, [repr(each.settings) for each in candidates], self._common_inputs, inputs
+        )
+        if self._folder is None or METHODS.get(method.id) is not method:
+            return key, None
+        return key, self._folder / f"{method.id}-{key[:24]}.npz"

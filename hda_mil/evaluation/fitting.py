@@ -1,17 +1,18 @@
 """Fitting candidates on some bags and scoring them on others. Test labels never come here."""
 
-import inspect
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
-from hda_mil.evaluation.methods import Candidate
+from hda_mil.evaluation.methods import SUPERVISED, Candidate
+from hda_mil.files import checksum, fingerprint
 from hda_mil.formats.bag_data import Array, BagData
-from hda_mil.mil.bags import Bags, as_bags
+from hda_mil.mil.bags import Bags, as_bags, as_labels
 from hda_mil.mil.base import BagClassifier
 
-_DETAILS = ("n_iter", "termination", "alpha")
+_DETAILS = ("n_iter", "termination", "alpha", "approximate")
 
 
 class Training(NamedTuple):
@@ -23,7 +24,12 @@ class Training(NamedTuple):
     @classmethod
     def of(cls, data: BagData) -> "Training":
         known = None if data.instance_labels is None else np.concatenate(data.instance_labels)
-        return cls(as_bags(data.bags), data.labels, data.groups, known)
+        bags = as_bags(data.bags)
+        return cls(bags, as_labels(data.labels, bags)[1].astype(np.int64), data.groups, known)
+
+    def checksum(self) -> str:
+        arrays = self.bags.X, self.bags.sizes, self.labels, self.groups, self.instance_labels
+        return fingerprint([None if array is None else checksum(array.tobytes()) for array in arrays])
 
     def select(self, indices: Array) -> "Training":
         return Training(
@@ -43,8 +49,11 @@ def fit_each(candidates: Sequence[Candidate], training: Training) -> Iterator[tu
     for position in sorted(range(len(candidates)), key=shared_work):
         model = candidates[position].estimator()
         extras: dict[str, Any] = {}
-        if "groups" in inspect.signature(model.fit).parameters and training.groups is not None:
+        if has_fit_parameter(model, "groups") and training.groups is not None:
             extras["groups"] = training.groups
+        if candidates[position].method.id == SUPERVISED:
+            known = training.instance_labels
+            extras["instance_labels"] = None if known is None else training.bags.split(known)
         model.fit(_bags_for(model, training.bags), training.labels.copy(), **extras)
         yield position, model
 

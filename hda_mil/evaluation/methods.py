@@ -11,6 +11,8 @@ from hda_mil.settings import suggest
 
 Grid = Mapping[str, Sequence[Any]]
 
+SUPERVISED = "supervised"  # the one method that is shown instance labels
+
 _C = (0.1, 1.0, 10.0, 100.0)
 KERNEL_GRIDS: dict[str, Grid] = {  # in the order in which ties are broken
     "linear": {"C": _C},
@@ -63,8 +65,31 @@ METHODS = {
         Method("bag-margin", "MI-SVM", "BagMarginSVM"),
         Method("bag-margin-classic", "MI-SVM (classic start)", "BagMarginSVM", {"start": "feature-mean"}),
         Method("gamma-rule", "γ-rule", "GammaRule"),
+        Method("sum-rule", "Sum rule", "GammaRule", {"rule": "sum"}),
+        Method("product-rule", "Product rule", "GammaRule", {"rule": "product"}),
+        Method("presence-rule", "Presence rule", "GammaRule", {"rule": "presence"}),
+        Method("vote-rule", "Vote rule", "GammaRule", {"rule": "vote"}),
+        Method("mean-rule", "Mean rule", "GammaRule", {"rule": "mean"}),
+        Method("single-instance", "Single-instance SVM", "SingleInstanceSVM"),
+        Method("set-kernel", "Set kernel", "SetKernelSVM"),
+        Method("miles", "MILES", "MILES", grid=KERNEL_GRIDS["rbf"]),
+        Method("mind", "MInD", "MInD"),
+        Method(SUPERVISED, "Supervised", "SupervisedSVM"),
     )
 }
+
+
+def gather_methods(identifiers: Iterable[str], estimators: Mapping[str, Any] | None) -> list[Method]:
+    """Ours, then the user's. Each of those is an estimator, or a pair of an estimator and a grid of its settings."""
+    methods = [METHODS[identifier] for identifier in identifiers]
+    for name, given in (estimators or {}).items():
+        if name in METHODS or not name:
+            raise InputError(f"{name!r} cannot name your estimator: a name must be new and not empty.")
+        estimator, grid = given if isinstance(given, tuple) else (given, {})
+        methods.append(Method(name, name, estimator, grid=grid))
+    if not methods:
+        raise InputError("There is no method to evaluate.")
+    return methods
 
 
 def method_id(spelling: str) -> str:

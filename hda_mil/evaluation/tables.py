@@ -9,7 +9,7 @@ import pandas as pd
 from hda_mil.evaluation.methods import method_name
 from hda_mil.sampling.settings import MIXED_TRAINING
 
-ONE_CLASS_NOTE = "* In at least one replicate the model predicts a single class."
+ONE_CLASS_NOTE = "* At least once, the model predicts a single class."
 _KERNEL_NAMES = {"linear": "Linear", "poly": "Polynomial", "rbf": "RBF", "": "no kernel"}
 
 
@@ -90,3 +90,13 @@ def _kernels(kernels: Iterable[str]) -> str:
 def _over_replicates(results: pd.DataFrame) -> str:
     count = results.replicate.nunique()
     return f" (mean ± standard deviation over {count} replicates)" if count > 1 else ""
+
+
+def crossval_table(results: pd.DataFrame) -> Table:
+    measures = {"Accuracy": "accuracy", "Balanced accuracy": "balanced_accuracy", "AUC": "auc", "F1": "f1"}
+    rows = [
+        {"Method": method_name(str(method)), "Level": level}
+        | {title: _cell(part, metric) for title, metric in measures.items()}
+        for (method, level), part in results.groupby(["method", "level"], sort=False)
+    ]
+    return Table(f"Mean ± standard deviation over repeats: {results['repeat'].nunique()}", pd.DataFrame(rows))

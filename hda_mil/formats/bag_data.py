@@ -1,5 +1,7 @@
 """What every bag file is read into and written from."""
 
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,6 +11,11 @@ from numpy.typing import NDArray
 from hda_mil.errors import InputError
 
 Array = NDArray[Any]
+
+_POSITIVE = re.compile(r"\+?1([.,]0*)?|\+|pos(itive)?|yes|y|true|t|present|musk|active|target")
+_NEGATIVE = re.compile(
+    r"(0|-1)([.,]0*)?|-|neg(ative)?|no|n|false|f|absent|none|other|background|normal|(no[nt]?)[-_ ].*"
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,23 @@ class BagData:
     instance_labels: list[Array] | None = None
     groups: Array | None = None
 
+    def columns(self) -> dict[str, Array]:
+        """With one entry an instance, as a features file has them."""
+        sizes = [len(bag) for bag in self.bags]
+        of_bags = {"bag_id": self.bag_ids, "bag_label": self.labels, "group": self.groups}
+        of_instances = {"X": self.bags, "instance_label": self.instance_labels}
+        return {name: np.concatenate(parts) for name, parts in of_instances.items() if parts is not None} | {
+            name: np.repeat(values, sizes) for name, values in of_bags.items() if values is not None
+        }
+
+    @classmethod
+    def from_columns(cls, place: object, columns: Mapping[str, Array], positive: str | None) -> Self:
+        """The inverse of `columns`."""
+        names = ("bag_label", "instance_label")
+        labels = {name: binary_labels(place, columns[name], positive) for name in names if name in columns}
+        X, bag_id = columns["X"], columns["bag_id"]
+        return cls.from_rows(place, X, bag_id, labels["bag_label"], labels.get("instance_label"), columns.get("group"))
+
     @classmethod
     def from_rows(
         cls,
@@ -35,7 +59,12 @@ class BagData:
     ) -> Self:
         """From columns with one entry an instance. A bag's rows need not be adjacent."""
         columns = (bag_id, bag_label, instance_label, group)
-        if X.ndim != 2 or not X.size or any(c is not None and c.shape != X.shape[:1] for c in columns):
+        if (
+            X.ndim != 2
+            or X.dtype.kind not in "fiub"
+            or not X.size
+            or any(c is not None and c.shape != X.shape[:1] for c in columns)
+        ):
             raise InputError(f"{place}: needs a matrix of features, and a bag and a label for each of its rows.")
         _, firsts, index = np.unique(bag_id, return_index=True, return_inverse=True)
         first_row = firsts[index]
@@ -54,3 +83,33 @@ class BagData:
             None if instance_label is None else np.split(instance_label[order].astype(np.int64), cuts),
             None if group is None else group[firsts],
         )
+
+
+def bag_names(cells: Sequence[str]) -> Array:
+    """Whole numbers if they all are, and else text: `02` is not 2."""
+    if all(re.fullmatch(r"(0|[1-9]\d{0,17})(\.0)?", cell, re.ASCII) for cell in set(cells)):
+        return np.array([int(cell.removesuffix(".0")) for cell in cells])
+    return np.array(cells)
+
+
+def binary_labels(place: object, cells: Sequence[str] | Array, positive: str | None) -> Array:
+    """1 for the label `positive` or, failing that, for what plainly means positive. It is never guessed."""
+    spellings, index = np.unique(cells, return_inverse=True)
+    words = [str(spelling).strip().lower() for spelling in spellings]
+    meanings = ["1" if _POSITIVE.fullmatch(word) else "0" if _NEGATIVE.fullmatch(word) else word for word in words]
+    known, shown = set(meanings), ", ".join(map(repr, words[:5]))
+    if len(known) > 2:
+        raise InputError(f"{place}: has {len(known)} different labels, such as {shown}. Bags need exactly two.")
+    if positive is not None:
+        if str(positive).strip().lower() not in words:
+            raise InputError(f"{place}: has no label {positive!r}; its labels are {shown}.")
+        chosen = meanings[words.index(str(positive).strip().lower())]
+    elif "0" in known:
+        chosen = "".join(known - {"0"})
+    elif "1" in known and not any(word.isdigit() for word in known - {"1"}):  # of 1 and 2, either may be
+        chosen = "1"
+    else:
+        raise InputError(f"{place}: nothing says which of {shown} is positive. Name it with --positive (positive=).")
+    if known & {"?", "nan", "na"}:
+        raise InputError(f"{place}: some labels are missing. Every bag needs one.")
+    return np.array([meaning == chosen for meaning in meanings], np.int64)[index]

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import pairwise
+from statistics import mode
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy import sparse
 
 from hda_mil.errors import InputError
@@ -52,15 +53,17 @@ class Bags:
     def max(self, values: Array) -> Array:
         return np.maximum.reduceat(values, self.starts)
 
+    def summing(self, factors: Array, dtype: DTypeLike = np.float32) -> Any:
+        """The sparse matrix, bags × instances, that sums each bag's rows and multiplies by the bag's factor."""
+        n = len(self.X)
+        return sparse.csr_array((self.spread(factors).astype(dtype), np.arange(n), np.append(self.starts, n)))
+
     def sum(self, values: Array) -> Array:
         """Over each bag's rows of `values`. A sparse product is many times faster than `add.reduceat`."""
-        n = len(self.X)
-        ones = np.ones(n, np.result_type(values, np.float32))
-        return sparse.csr_array((ones, np.arange(n), np.append(self.starts, n))) @ values
+        return self.summing(np.ones(len(self)), np.float64) @ values
 
     def mean(self, values: Array) -> Array:
-        totals = self.sum(values)
-        return (totals.T / self.sizes.astype(totals.dtype)).T
+        return (self.sum(values).T / self.sizes).T
 
     def argmax(self, values: Array) -> Array:
         """The row of each bag's first largest value."""
@@ -77,26 +80,33 @@ class Bags:
 
 def as_bags(bags: BagsLike, n_features: int | None = None) -> Bags:
     """Check and stack the bags. `n_features` is the width that a fitted model expects."""
-    if not isinstance(bags, Bags):
-        if len(getattr(bags, "shape", ())) == 2:
-            raise InputError("Bags must be a list with one (instances × features) array a bag, not one matrix.")
-        arrays = [_as_array(number, bag) for number, bag in enumerate(bags)]
-        if not arrays:
-            raise InputError("There are no bags.")
-        expected = n_features or arrays[0].shape[1]
-        for number, array in enumerate(arrays):
-            if array.shape[1] != expected:
-                whose = "the training bags have" if n_features else "bag 0 has"
-                raise InputError(f"Bag {number} has {array.shape[1]} features, but {whose} {expected}.")
-        bags = Bags(np.concatenate(arrays), np.array([len(array) for array in arrays]))
-        if not np.isfinite(bags.X).all():
-            row, column = np.argwhere(~np.isfinite(bags.X))[0]
-            number = np.searchsorted(bags.starts, row, side="right") - 1
-            raise InputError(
-                f"Bag {number} holds {'NaN' if np.isnan(bags.X[row, column]) else 'infinity'} in instance "
-                f"{row - bags.starts[number]}, feature {column}. Fill it in or drop the instance."
-            )
-    return bags
+    if isinstance(bags, Bags):
+        return bags
+    stacked = stack_bags(bags, n_features)
+    if not np.isfinite(stacked.X).all():
+        row, column = np.argwhere(~np.isfinite(stacked.X))[0]
+        number = np.searchsorted(stacked.starts, row, side="right") - 1
+        raise InputError(
+            f"Bag {number} holds {'NaN' if np.isnan(stacked.X[row, column]) else 'infinity'} in instance "
+            f"{row - stacked.starts[number]}, feature {column}. Fill it in or drop the instance."
+        )
+    return stacked
+
+
+def stack_bags(bags: BagsLike, n_features: int | None = None) -> Bags:
+    """`as_bags`, but with any values allowed, as an imputer needs."""
+    if len(getattr(bags, "shape", ())) == 2:
+        raise InputError("Bags must be a list with one (instances × features) array a bag, not one matrix.")
+    arrays = [_as_array(number, bag) for number, bag in enumerate(bags)]
+    if not arrays:
+        raise InputError("There are no bags.")
+    widths = [array.shape[1] for array in arrays]
+    expected = n_features or mode(widths)
+    for number, width in enumerate(widths):
+        if width != expected:
+            whose = "training" if n_features else "other"
+            raise InputError(f"Bag {number} has {width} features, but the {whose} bags have {expected}.")
+    return Bags(np.concatenate(arrays), np.array([len(array) for array in arrays]))
 
 
 def _as_array(number: int, bag: Any) -> Array:

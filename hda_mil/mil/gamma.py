@@ -13,7 +13,7 @@ from hda_mil.mil.folds import Fold, most_folds, stratified_folds
 from hda_mil.mil.kernels import KernelName
 from hda_mil.mil.posteriors import ClassifierPosterior, PlattPosterior
 from hda_mil.mil.rules import RULES, AlphaEstimator, Rule, concept_posterior, concept_score, estimate_alpha
-from hda_mil.mil.svm import ClassWeight, KernelLearner, check_choice, signs
+from hda_mil.mil.svm import Approximate, ClassWeight, KernelLearner, check_choice, signs
 
 _FOLDS = 5
 
@@ -23,7 +23,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
 
     Parameters
     ----------
-    C, kernel, width, degree, class_weight : of the default classifier, an SVM; see `KernelLearner`.
+    C, kernel, width, degree, class_weight, approximate : of the default classifier, an SVM; see `KernelLearner`.
     classifier : any scikit-learn classifier, in place of that SVM. It gets standardised features.
     rule : "gamma", "sum", "product", "presence", "vote" or "mean". Changing it needs no new fit.
     alpha : the share of concept instances in a positive bag, or how to estimate it out of fold:
@@ -46,13 +46,14 @@ class GammaRule(KernelLearner, InstanceClassifier):
         width: float = 1.0,
         degree: int = 2,
         class_weight: ClassWeight = "balanced",
+        approximate: Approximate = "auto",
         classifier: Any = None,
         rule: Rule = "gamma",
         alpha: float | AlphaEstimator = "threshold",
         alpha_classifier: Any = None,
         random_state: int = 0,
     ) -> None:
-        super().__init__(C, kernel, width=width, degree=degree, class_weight=class_weight)
+        super().__init__(C, kernel, width=width, degree=degree, class_weight=class_weight, approximate=approximate)
         self.classifier = classifier
         self.rule = rule
         self.alpha = alpha
@@ -77,7 +78,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
         labels = bags.spread(positive)
         self.beta_ = float(positive.mean())
         if self.classifier is None:
-            key = self._kernel(bags), self._costs(positive), positive.tobytes(), self.random_state
+            key = self._machine(bags).identity, self._costs(positive), positive.tobytes(), self.random_state
             self.posterior_, held_out = bags.remember("posterior", key, lambda: self._fit_svm(bags, positive))
         else:
             self.posterior_ = ClassifierPosterior.fit(self.classifier, bags.X, labels)

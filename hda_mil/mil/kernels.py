@@ -11,10 +11,17 @@ from hda_mil.mil.bags import Array, Bags
 KernelName = Literal["linear", "poly", "rbf"]
 
 _MEDIAN_SAMPLE = 2000  # instances, evenly spaced, whose pairs give the median distance
+_BLOCK = 2**22
 _LARGEST_VALUE = 1e6  # in standard deviations; keeps a wild test value from overflowing
 
 
-@dataclass(frozen=True)
+def blocks(rows: Array, width: int) -> list[Array]:
+    """The rows in parts, each small enough to be set against `width` others in memory."""
+    step = max(1, _BLOCK // max(1, width))
+    return [rows[start : start + step] for start in range(0, len(rows), step)]
+
+
+@dataclass(frozen=True, eq=False)
 class Standardiser:
     """Gives each column mean 0 and variance 1 on the training instances, and drops the constant ones."""
 
@@ -37,6 +44,9 @@ class Standardiser:
         standard = (X if self.varying.all() else X[:, self.varying]) - self.mean
         standard /= self.deviation
         return np.clip(standard, -_LARGEST_VALUE, _LARGEST_VALUE, out=standard)
+
+    def of(self, bags: Bags) -> Array:
+        return bags.remember("standardised", self, lambda: self(bags.X))
 
 
 def squared_norms(X: Array) -> Array:

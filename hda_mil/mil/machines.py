@@ -1,15 +1,17 @@
 """Any number of SVMs on one set of instances, for the price of one kernel matrix."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from hda_mil.mil.bags import Array, Bags
-from hda_mil.mil.kernels import Kernel, Space, Standardiser
+from hda_mil.mil.kernels import Kernel, Space, Standardiser, blocks
 from hda_mil.mil.solver import solve
 
-_BLOCK = 2**22  # kernel values held at once while scoring
+Costs = tuple[float, float]
+"""C for the negative and for the positive class."""
 
 
 class Solution(NamedTuple):
@@ -32,46 +34,80 @@ class Scorer:
 
     def __call__(self, bags: Bags) -> Array:
         """A score for each instance. Bag and instance results, and every rule, share one computation."""
-        return bags.remember("scores", self, lambda: self._score(bags.X))
+        return bags.remember("scores", self, lambda: self._score(bags))
 
-    def _score(self, X: Array) -> Array:
-        points = self.points.astype(np.float64)
-        rows = max(1, _BLOCK // max(points.shape))
-        blocks = (self.standardise(X[start : start + rows]) for start in range(0, len(X), rows))
-        return np.concatenate([self.kernel(block, points) @ self.coefficients for block in blocks]) + self.intercept
+    def _score(self, bags: Bags) -> Array:
+        points, X = self.points.astype(np.float64), self.standardise.of(bags)
+        sums = [self.kernel(block, points) @ self.coefficients for block in blocks(X, len(points))]
+        return np.concatenate(sums) + self.intercept
 
 
-class Machine:
-    """Fits SVMs to the instances of some bags."""
+@dataclass(frozen=True, eq=False)
+class Machine(ABC):
+    """Fits SVMs to the instances of a space. `matrix` has a row for each."""
 
-    def __init__(self, space: Space, kernel: Kernel, matrix: Array) -> None:
-        self.space, self.kernel, self.matrix = space, kernel, matrix
+    space: Space
+    kernel: Kernel
+    matrix: Array
+
+    @property
+    def identity(self) -> tuple[type, Kernel]:
+        """What tells this machine from others on the same instances, without keeping its matrix alive."""
+        return type(self), self.kernel
+
+    @abstractmethod
+    def fit(self, targets: Array, costs: Costs, start: Solution | None = None) -> Solution:
+        """`targets` are −1, +1, or 0 to leave an instance out."""
+
+    @abstractmethod
+    def scorer(self, solution: Solution) -> Scorer: ...
+
+    @abstractmethod
+    def with_points(self, points: Array) -> Self:
+        """The same instances, followed by more standardised points."""
+
+    @abstractmethod
+    def with_sums(self, weights: Any) -> Self:
+        """The same instances, followed by their weighted sums in kernel space, one for each row of `weights`."""
+
+    @abstractmethod
+    def fit_sums(self, weights: Any, targets: Array, costs: Costs) -> Scorer:
+        """An SVM on such sums alone."""
+
+
+def instance_costs(targets: Array, costs: Costs) -> Array:
+    return np.array([costs[0], 0, costs[1]], np.float64)[targets + 1]
+
+
+class ExactMachine(Machine):
+    """`matrix` is the kernel matrix."""
 
     @classmethod
-    def of(cls, bags: Bags, kernel: Kernel) -> "Machine":
-        space = Space.of(bags)
-        return bags.remember(
-            "machine", kernel, lambda: cls(space, kernel, kernel(space.points, space.points, space.dots))
-        )
+    def on(cls, space: Space, kernel: Kernel) -> Self:
+        return cls(space, kernel, kernel(space.points, space.points, space.dots))
 
-    def fit(self, targets: Array, costs: tuple[float, float], start: Solution | None = None) -> Solution:
-        """`targets` are −1, +1, or 0 to leave an instance out; `costs` are the negative and the positive C."""
-        weights = np.array([costs[0], 0, costs[1]], np.float64)[targets + 1]
-        a, intercept, products = solve(self.matrix, targets, weights, start and start.coefficients[: len(targets)])
+    def fit(self, targets: Array, costs: Costs, start: Solution | None = None) -> Solution:
+        weights = instance_costs(targets, costs)
+        first = None if start is None else start.coefficients[: len(targets)]
+        a, intercept, products = solve(self.matrix, targets, weights, first)
         scores = products + intercept
         return Solution(a, intercept, scores, a @ products / 2 + weights @ np.maximum(0, 1 - targets * scores))
-
-    def with_means(self, bags: Bags, chosen: Array, *, in_kernel_space: bool) -> "Machine":
-        """The same instances, followed by the mean of each chosen bag."""
-        if in_kernel_space:
-            across = bags.mean(self.matrix)[chosen]
-            among = bags.mean(across.T)[chosen]
-        else:
-            means = bags.mean(self.space.points)[chosen]
-            across, among = self.kernel(means, self.space.points), self.kernel(means, means)
-        return Machine(self.space, self.kernel, np.block([[self.matrix, across.T], [across, among]]))
 
     def scorer(self, solution: Solution) -> Scorer:
         support = np.flatnonzero(solution.coefficients)
         points, coefficients = self.space.points[support], solution.coefficients[support]
         return Scorer(self.space.standardise, self.kernel, points, coefficients, solution.intercept)
+
+    def with_points(self, points: Array) -> Self:
+        return self._extended(self.kernel(points, self.space.points), self.kernel(points, points))
+
+    def with_sums(self, weights: Any) -> Self:
+        across = weights @ self.matrix
+        return self._extended(across, weights @ across.T)
+
+    def fit_sums(self, weights: Any, targets: Array, costs: Costs) -> Scorer:
+        solution = replace(self, matrix=weights @ (weights @ self.matrix).T).fit(targets, costs)
+        return self.scorer(solution._replace(coefficients=solution.coefficients @ weights))
+
+    def _extended(self, across: Array, among: Array) -> Self:
+        return replace(self, matrix=np.block([[self.matrix, across.T], [across, among]]))

@@ -9,8 +9,8 @@ import numpy as np
 from hda_mil.mil.bags import Array, Bags
 from hda_mil.mil.base import InstanceClassifier
 from hda_mil.mil.kernels import KernelName
-from hda_mil.mil.machines import Solution
-from hda_mil.mil.svm import ClassWeight, KernelLearner, check_choice, check_positive, signs
+from hda_mil.mil.machines import Machine, Solution
+from hda_mil.mil.svm import Approximate, ClassWeight, KernelLearner, check_choice, check_positive, signs
 
 Start = Literal["kernel-mean", "feature-mean"]
 
@@ -28,9 +28,10 @@ class _AlternatingSVM(KernelLearner, InstanceClassifier):
         width: float = 1.0,
         degree: int = 2,
         class_weight: ClassWeight = "balanced",
+        approximate: Approximate = "auto",
         max_iter: int = 100,
     ) -> None:
-        super().__init__(C, kernel, width=width, degree=degree, class_weight=class_weight)
+        super().__init__(C, kernel, width=width, degree=degree, class_weight=class_weight, approximate=approximate)
         self.max_iter = max_iter
 
     def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
@@ -95,20 +96,20 @@ class BagMarginSVM(_AlternatingSVM):
         width: float = 1.0,
         degree: int = 2,
         class_weight: ClassWeight = "balanced",
+        approximate: Approximate = "auto",
         max_iter: int = 100,
         start: Start = "kernel-mean",
     ) -> None:
-        super().__init__(C, kernel, width=width, degree=degree, class_weight=class_weight, max_iter=max_iter)
+        super().__init__(
+            C, kernel, width=width, degree=degree, class_weight=class_weight, approximate=approximate, max_iter=max_iter
+        )
         self.start = start
 
     def _begin(self, bags: Bags, positive: Array) -> tuple[Array, Solution]:
         check_choice("start", self.start, get_args(Start))
         machine = self._machine(bags)
-        with_means = bags.remember(
-            "with means",
-            (machine.kernel, self.start, positive.tobytes()),
-            lambda: machine.with_means(bags, positive, in_kernel_space=self.start == "kernel-mean"),
-        )
+        key = machine.identity, self.start, positive.tobytes()
+        with_means = bags.remember("with means", key, lambda: self._with_means(machine, bags, positive))
         targets = np.append(_negatives_only(bags, positive), signs(positive[positive]))
         solution = with_means.fit(targets, self._costs(positive))
         if np.ptp(solution.scores) < _FLAT:
@@ -116,6 +117,12 @@ class BagMarginSVM(_AlternatingSVM):
             # small total costs give the direction from one class's centre to the other's instead.
             solution = with_means.fit(targets, (_FLAT / np.sum(targets < 0), _FLAT / np.sum(targets > 0)))
         return self._relabel(bags, positive, solution.scores[: len(bags.X)]), solution
+
+    def _with_means(self, machine: Machine, bags: Bags, positive: Array) -> Machine:
+        averaging = bags.summing(1 / bags.sizes)[np.flatnonzero(positive)]
+        if self.start == "kernel-mean":
+            return machine.with_sums(averaging)
+        return machine.with_points(averaging @ machine.space.points)
 
     def _relabel(self, bags: Bags, positive: Array, scores: Array) -> Array:
         targets = _negatives_only(bags, positive)

@@ -7,12 +7,16 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from hda_mil.errors import InputError
+from hda_mil.mil.approximation import ApproximateMachine
 from hda_mil.mil.bags import Array, Bags
 from hda_mil.mil.base import BagClassifier
-from hda_mil.mil.kernels import Kernel, KernelName, Space
-from hda_mil.mil.machines import Machine, Solution
+from hda_mil.mil.kernels import KernelName, Space
+from hda_mil.mil.machines import Costs, ExactMachine, Machine, Solution
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
+Approximate = bool | Literal["auto"]
+
+MOST_EXACT = 12_000  # instances; their kernel matrix takes 0.6 GB, and a learner holds up to three
 
 
 def check_positive(name: str, value: object, kind: type = Real) -> None:
@@ -20,12 +24,12 @@ def check_positive(name: str, value: object, kind: type = Real) -> None:
         raise InputError(f"{name} must be a positive {'integer' if kind is Integral else 'number'}, not {value!r}.")
 
 
-def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     if value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
-def class_costs(C: float, class_weight: ClassWeight, classes: Array, positive: Array) -> tuple[float, float]:
+def class_costs(C: float, class_weight: ClassWeight, classes: Array, positive: Array) -> Costs:
     """C for the negative and the positive class. "balanced" balances the *bags*, so equal classes get C itself."""
     check_positive("C", C)
     if class_weight == "balanced":
@@ -52,6 +56,8 @@ class KernelLearner(BagClassifier):
     width : for "rbf", which is exp(−d² / (width × the median d² between training instances)).
     degree : for "poly".
     class_weight : "balanced" (over bags), None, or a factor of C for each class.
+    approximate : whether to use Nyström's features and a linear solver in place of the kernel matrix. "auto" does so
+        past 12,000 instances. After `fit`, `approximate_` says which it was.
     """
 
     def __init__(
@@ -62,27 +68,31 @@ class KernelLearner(BagClassifier):
         width: float = 1.0,
         degree: int = 2,
         class_weight: ClassWeight = "balanced",
+        approximate: Approximate = "auto",
     ) -> None:
         self.C = C
         self.kernel = kernel
         self.width = width
         self.degree = degree
         self.class_weight = class_weight
-
-    def _kernel(self, bags: Bags) -> Kernel:
-        check_choice("kernel", self.kernel, get_args(KernelName))
-        check_positive("width", self.width)
-        check_positive("degree", self.degree, Integral)
-        return Space.of(bags).kernel(self.kernel, float(self.width), int(self.degree))
+        self.approximate = approximate
 
     def _machine(self, bags: Bags) -> Machine:
-        return Machine.of(bags, self._kernel(bags))
+        check_choice("kernel", self.kernel, get_args(KernelName))
+        check_choice("approximate", self.approximate, ("auto", True, False))
+        check_positive("width", self.width)
+        check_positive("degree", self.degree, Integral)
+        self.approximate_ = len(bags.X) > MOST_EXACT if self.approximate == "auto" else self.approximate
+        kind = ApproximateMachine if self.approximate_ else ExactMachine
+        space = Space.of(bags)
+        kernel = space.kernel(self.kernel, float(self.width), int(self.degree))
+        return bags.remember("machine", (kind, kernel), lambda: kind.on(space, kernel))
 
-    def _costs(self, positive: Array) -> tuple[float, float]:
+    def _costs(self, positive: Array) -> Costs:
         return class_costs(self.C, self.class_weight, self.classes_, positive)
 
     def _fit_to_bag_labels(self, bags: Bags, positive: Array) -> Solution:
         """The SVM in which every instance has its bag's label. Several learners start from it."""
         machine, costs, targets = self._machine(bags), self._costs(positive), bags.spread(signs(positive))
-        key = machine.kernel, costs, positive.tobytes()
+        key = machine.identity, costs, positive.tobytes()
         return bags.remember("bag labels", key, lambda: machine.fit(targets, costs))

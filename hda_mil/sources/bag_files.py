@@ -1,19 +1,29 @@
-"""A file of bags to arrays."""
+"""A file of bags to arrays, whatever its format."""
 
 from os import PathLike
 from pathlib import Path
 
 from hda_mil.errors import NotFoundError
+from hda_mil.formats.arff import read_arff
 from hda_mil.formats.arrays import read_arrays
+from hda_mil.formats.bag_csv import read_bag_csv
 from hda_mil.formats.bag_data import BagData
+from hda_mil.formats.matlab import read_mat
 
 
-def load_bags(path: str | PathLike[str]) -> BagData:
-    """Read a features file."""
+def load_bags(path: str | PathLike[str], *, positive: str | None = None) -> BagData:
+    """Read a features file (`.npz`), relational ARFF, MATLAB data (`.mat`) or, under any other name, bag CSV.
+
+    `positive` names the positive label, where the two labels do not say which it is.
+    """
     path = Path(path)
     if not path.is_file():
         raise NotFoundError(f"{path}: no such file.")
-    arrays = read_arrays(path, required=("X", "bag_id", "bag_label"))
-    return BagData.from_rows(
-        path, arrays["X"], arrays["bag_id"], arrays["bag_label"], arrays.get("instance_label"), arrays.get("group")
-    )
+    match path.suffix.lower():
+        case ".npz":
+            return BagData.from_columns(path, read_arrays(path, required=("X", "bag_id", "bag_label")), positive)
+        case ".arff":
+            return read_arff(path, positive)
+        case ".mat":
+            return read_mat(path, positive)
+    return read_bag_csv(path, positive)

@@ -1,13 +1,14 @@
 """`evaluate`: features to results."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from hda_mil import __version__
 from hda_mil.errors import InputError
-from hda_mil.evaluation.methods import METHODS, Method
+from hda_mil.evaluation.methods import Method, gather_methods
 from hda_mil.evaluation.tables import Table, table_1, table_2, table_3
 from hda_mil.files import fingerprint
 from hda_mil.formats.data_frames import read_frame, render_frame
@@ -20,17 +21,20 @@ from hda_mil.stages.features import current_features, features_file
 FILES = ("sets", "selection", "models", "bag_scores", "window_scores", "results")
 
 
-def evaluate(run: StrPath, *changes: str, jobs: int | None = None) -> pd.DataFrame:
+def evaluate(
+    run: StrPath, *changes: str, estimators: Mapping[str, Any] | None = None, jobs: int | None = None
+) -> pd.DataFrame:
     """Select, train and score every method, and return what `results.csv` holds.
 
     `changes` such as "methods=gamma-rule" alter the recipe's `[evaluate]` table, and are kept in it.
+    `estimators` join the study under their names. Each is an estimator, or (estimator, grid of settings to tune).
     """
     with RunFolder.open(run) as folder:
         recipe = folder.recipe.changed(*map(_own_table, changes))
         features = current_features(folder)
-        inputs = results_inputs(recipe, features)
-        if not all(folder.is_current(f"{name}.csv", inputs) for name in FILES):
-            methods = [METHODS[identifier] for identifier in recipe.evaluate.methods]
+        methods = gather_methods(recipe.evaluate.methods, estimators)
+        inputs = results_inputs(recipe, features) | {"estimators": list(estimators or ())}
+        if estimators or not all(folder.is_current(f"{name}.csv", inputs) for name in FILES):
             for name, table in zip(FILES, _study(folder, recipe, features, methods, jobs), strict=True):
                 folder.write(f"{name}.csv", render_frame(table), inputs)
         folder.save_recipe(recipe)
@@ -56,7 +60,7 @@ def _own_table(change: str) -> str:
 
 
 def _study(
-    folder: RunFolder, recipe: Recipe, features: dict[SetId, str], methods: Iterable[Method], jobs: int | None
+    folder: RunFolder, recipe: Recipe, features: dict[SetId, str], methods: list[Method], jobs: int | None
 ) -> Iterator[pd.DataFrame]:
     """The tables that `FILES` names."""
     from hda_mil.evaluation import results  # scikit-learn is slow to import
@@ -66,7 +70,7 @@ def _study(
 
     files = {which: FeatureFile(folder.path.absolute() / features_file(which), sha) for which, sha in features.items()}
     study = Study(files, recipe.evaluate, Cache(folder.path / "cache"), jobs)
-    selections = study.select(list(methods))
+    selections = study.select(methods)
     fits = study.fit(list(study.winners(selections)))
     testing = {which.replicate: load_bags(file.path) for which, file in files.items() if which.name == TESTING}
     yield results.sets_table({which: file.path for which, file in files.items()})

@@ -1,0 +1,57 @@
+"""Output folders: one process at a time, and never over someone's other files."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from hda_mil.errors import InputError
+from hda_mil.files import check_version, read_json, write
+
+_VERSION = 1
+_LOCK = ".lock"
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The system frees the lock when a process dies. One thread may take it again."""
+    lock = FileLock(str((folder / _LOCK).resolve()), timeout=0, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(f"{folder}: another hda-mil process is working here. Wait for it, or stop it.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def claimed(folder: Path, marker: str, *, overwrite: bool) -> Iterator[None]:
+    """Make and lock a folder that is new, or empty but for hidden files, or ours because it holds `marker`."""
+    if folder.is_dir() and not (folder / marker).is_file() and not overwrite:
+        others = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
+        if others:
+            raise InputError(
+                f"{folder}: holds other files, such as {others[0]}. Choose a new folder, or pass --overwrite."
+            )
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        yield
+
+
+@contextmanager
+def claimed_for(folder: Path, marker: str, purpose: dict[str, object], *, overwrite: bool) -> Iterator[None]:
+    """`claimed`, where the marker records the folder's purpose, and another purpose is refused."""
+    with claimed(folder, marker, overwrite=overwrite):
+        if (folder / marker).is_file() and not overwrite:
+            recorded = read_json(folder / marker)
+            check_version(folder / marker, recorded.get("format_version"), _VERSION)
+            if changed := [key for key, value in purpose.items() if recorded.get(key) != value]:
+                raise InputError(
+                    f"{folder}: holds output for other {changed[0]}. Choose a new folder, or pass --overwrite."
+                )
+        write(folder / marker, json.dumps({"format_version": _VERSION, **purpose}) + "\n")
+        yield

@@ -1,0 +1,87 @@
+"""Estimators around other estimators."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from hda_mil.mil.bags import Array, Bags, BagsLike, stack_bags
+from hda_mil.mil.base import BagClassifier
+from hda_mil.mil.folds import stratified_folds
+
+
+class PerInstance(TransformerMixin, BaseEstimator):
+    """Apply a scikit-learn transformer to every instance, so that it can be a step of a `Pipeline` on bags."""
+
+    def __init__(self, transformer: Any) -> None:
+        self.transformer = transformer
+
+    def fit(self, bags: BagsLike, y: Any = None) -> Self:
+        """A transformer that needs labels gets each instance's bag's."""
+        stacked = stack_bags(bags)
+        self.n_features_in_ = stacked.X.shape[1]
+        self.transformer_ = clone(self.transformer).fit(stacked.X, None if y is None else stacked.spread(np.asarray(y)))
+        return self
+
+    def transform(self, bags: BagsLike) -> list[Array]:
+        check_is_fitted(self)
+        stacked = stack_bags(bags, self.n_features_in_)
+        return stacked.split(self.transformer_.transform(stacked.X))
+
+
+def _inner_has(method: str) -> Any:
+    return available_if(lambda self: hasattr(self.estimator, method))
+
+
+class TunedThreshold(BagClassifier):
+    """Move a learner's bag threshold to where balanced accuracy is best out of fold.
+
+    mi-SVM needs this most: one false instance turns a bag, so at 0 it calls too many bags positive.
+    After `fit`, `threshold_` is that score and `estimator_` the learner, whose instance labels are unchanged.
+    """
+
+    def __init__(self, estimator: Any, *, folds: int = 5, random_state: int = 0) -> None:
+        self.estimator = estimator
+        self.folds = folds
+        self.random_state = random_state
+
+    @_inner_has("predict_instances")  # type: ignore[untyped-decorator]
+    def predict_instances(self, bags: BagsLike) -> list[Array]:
+        return self.estimator_.predict_instances(bags)
+
+    @_inner_has("score_instances")  # type: ignore[untyped-decorator]
+    def score_instances(self, bags: BagsLike) -> list[Array]:
+        return self.estimator_.score_instances(bags)
+
+    @_inner_has("witnesses")  # type: ignore[untyped-decorator]
+    def witnesses(self, bags: BagsLike) -> Array:
+        return self.estimator_.witnesses(bags)
+
+    def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
+        def fitted(indices: Array) -> Any:
+            keeps_groups = groups is not None and has_fit_parameter(self.estimator, "groups")
+            extras = {"groups": groups[indices]} if groups is not None and keeps_groups else {}
+            return clone(self.estimator).fit(list(bags.select(indices)), self._labels(positive[indices]), **extras)
+
+        scores = np.empty(len(bags))
+        for train, held_out in stratified_folds(positive, groups, self.folds, self.random_state):
+            scores[held_out] = fitted(train).decision_function(list(bags.select(held_out)))
+        self.threshold_ = best_threshold(scores, positive)
+        self.estimator_ = fitted(np.arange(len(bags)))
+
+    def _score_bags(self, bags: Bags) -> Array:
+        return self.estimator_.decision_function(list(bags)) - self.threshold_
+
+
+def best_threshold(scores: Array, positive: Array) -> float:
+    """Halfway between two scores, with the best balanced accuracy; the middle one of several."""
+    distinct = np.unique(scores)
+    cuts = (distinct[1:] + distinct[:-1]) / 2 if len(distinct) > 1 else distinct
+    negatives_below, positives_below = (
+        np.searchsorted(np.sort(scores[kind]), cuts) / kind.sum() for kind in (~positive, positive)
+    )
+    merit = negatives_below - positives_below
+    best = cuts[merit >= merit.max() - 1e-12]
+    return float(best[len(best) // 2])
