@@ -18,7 +18,7 @@ _NEWTON_STEPS = 50
 
 @dataclass(frozen=True, eq=False)
 class ApproximateMachine(Machine):
-    """`matrix` holds features whose dot products approximate the kernel. Slack is squared, which Newton's method needs."""
+    """`matrix` holds features whose dot products approximate the kernel. Slack is squared, for Newton's method."""
 
     features: Nystroem
 

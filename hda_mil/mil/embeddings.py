@@ -10,7 +10,7 @@ from sklearn.svm import LinearSVC
 from hda_mil.mil.bags import Array, Bags
 from hda_mil.mil.base import BagClassifier
 from hda_mil.mil.kernels import KernelName, Space, Standardiser, blocks, squared_distances
-from hda_mil.mil.svm import Approximate, ClassWeight, KernelLearner, check_positive, class_costs
+from hda_mil.mil.svm import Approximate, ClassWeight, KernelLearner, check_positive, class_costs, signs
 
 _MOST_SIMILARITIES = 2**22  # bags × prototype instances, for MILES
 _MOST_PROTOTYPE_INSTANCES = 12_000  # for MInD
@@ -89,7 +89,8 @@ class MInD(KernelLearner):
         self.standardise_: Standardiser = space.standardise
         self.prototypes_ = Bags(space.points, bags.sizes).select(_some_of(len(bags), count))
         vectors = self._dissimilarities(bags)
-        self.svm_ = self._machine(vectors).scorer(self._fit_to_bag_labels(vectors, positive))
+        machine = self._machine(vectors)
+        self.svm_ = machine.scorer(machine.fit(signs(positive), self._costs(positive)))
         self.approximate_ |= len(self.prototypes_) < len(bags)
 
     def _score_bags(self, bags: Bags) -> Array:

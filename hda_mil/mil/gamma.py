@@ -66,8 +66,13 @@ class GammaRule(KernelLearner, InstanceClassifier):
         log_odds = self.posterior_(checked)
         return {name: rule(checked, log_odds, self.alpha_, self.beta_) for name, rule in RULES.items()}
 
+    def bag_posteriors(self, bags: BagsLike) -> list[Array]:
+        """P(+|x): the probability that each instance comes from a positive bag, as one array a bag."""
+        checked = self._checked(bags)
+        return checked.split(expit(self.posterior_(checked)))
+
     def concept_posteriors(self, bags: BagsLike) -> list[Array]:
-        """The probability that each instance comes from the concept, as one array a bag."""
+        """P(C|x): the probability that each instance comes from the concept, as one array a bag."""
         checked = self._checked(bags)
         return checked.split(concept_posterior(self.posterior_(checked), self.alpha_, self.beta_))
 
@@ -78,7 +83,12 @@ class GammaRule(KernelLearner, InstanceClassifier):
         labels = bags.spread(positive)
         self.beta_ = float(positive.mean())
         if self.classifier is None:
-            key = self._machine(bags).identity, self._costs(positive), positive.tobytes(), self.random_state
+            key = (
+                self._machine(bags).identity,
+                self._costs_for_bag_labels(positive),
+                positive.tobytes(),
+                self.random_state,
+            )
             self.posterior_, held_out = bags.remember("posterior", key, lambda: self._fit_svm(bags, positive))
         else:
             self.posterior_ = ClassifierPosterior.fit(self.classifier, bags.X, labels)
@@ -98,7 +108,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
         for train, test in self._instance_folds(bags, positive):
             targets = np.zeros(len(labels), np.int8)
             targets[train] = signs(labels[train])
-            scores[test] = machine.fit(targets, self._costs(positive), start=whole).scores[test]
+            scores[test] = machine.fit(targets, self._costs_for_bag_labels(positive), start=whole).scores[test]
         posterior = PlattPosterior.fit(machine.scorer(whole), scores, labels)
         return posterior, posterior.from_scores(scores)
 

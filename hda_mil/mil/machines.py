@@ -10,6 +10,8 @@ from hda_mil.mil.bags import Array, Bags
 from hda_mil.mil.kernels import Kernel, Space, Standardiser, blocks
 from hda_mil.mil.solver import solve
 
+_MOST_SHARED = 2**24  # kernel values that some bags keep for the next model
+
 Costs = tuple[float, float]
 """C for the negative and for the positive class."""
 
@@ -37,9 +39,17 @@ class Scorer:
         return bags.remember("scores", self, lambda: self._score(bags))
 
     def _score(self, bags: Bags) -> Array:
-        points, X = self.points.astype(np.float64), self.standardise.of(bags)
-        sums = [self.kernel(block, points) @ self.coefficients for block in blocks(X, len(points))]
-        return np.concatenate(sums) + self.intercept
+        X = self.standardise.of(bags)
+        if len(X) * len(self.points) > _MOST_SHARED:
+            support = np.flatnonzero(self.coefficients)
+            points, coefficients = self.points[support].astype(np.float64), self.coefficients[support]
+            sums = [self.kernel(block, points) @ coefficients for block in blocks(X, len(points))]
+            return np.concatenate(sums) + self.intercept
+        # Every model fitted to one space has the same points, so a whole selection needs one product.
+        key = self.standardise, id(self.points)
+        _, dots = bags.remember("dots", key, lambda: (self.points, X @ self.points.T))  # holds on to the id
+        matrix = bags.remember("across", (key, self.kernel), lambda: self.kernel(X, self.points, dots))
+        return matrix @ self.coefficients + self.intercept
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,9 +104,7 @@ class ExactMachine(Machine):
         return Solution(a, intercept, scores, a @ products / 2 + weights @ np.maximum(0, 1 - targets * scores))
 
     def scorer(self, solution: Solution) -> Scorer:
-        support = np.flatnonzero(solution.coefficients)
-        points, coefficients = self.space.points[support], solution.coefficients[support]
-        return Scorer(self.space.standardise, self.kernel, points, coefficients, solution.intercept)
+        return Scorer(self.space.standardise, self.kernel, self.space.points, solution.coefficients, solution.intercept)
 
     def with_points(self, points: Array) -> Self:
         return self._extended(self.kernel(points, self.space.points), self.kernel(points, points))

@@ -67,12 +67,13 @@ class _AlternatingSVM(KernelLearner, InstanceClassifier):
 class InstanceMarginSVM(_AlternatingSVM):
     """mi-SVM: the labels of the instances in positive bags are unknowns, chosen to widen the margin.
 
-    It takes the parameters of `KernelLearner`, and `max_iter`. After `fit`, `n_iter_` counts the fits, and
+    It takes the parameters of `KernelLearner`, and `max_iter`. After `fit`, `n_iter_` counts the fits after the first, and
     `termination_` is "converged", "cycle" or "max_iter"; in the last two the best `objective_` is kept.
     """
 
     def _begin(self, bags: Bags, positive: Array) -> tuple[Array, Solution]:
-        return bags.spread(signs(positive)), self._fit_to_bag_labels(bags, positive)
+        solution = self._fit_to_bag_labels(bags, positive)
+        return self._relabel(bags, positive, solution.scores), solution
 
     def _relabel(self, bags: Bags, positive: Array, scores: Array) -> Array:
         targets = signs(bags.spread(positive) & (scores > 0))

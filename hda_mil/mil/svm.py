@@ -55,7 +55,8 @@ class KernelLearner(BagClassifier):
     kernel : "rbf", "linear" or "poly". Dot products are divided by the number of features.
     width : for "rbf", which is exp(−d² / (width × the median d² between training instances)).
     degree : for "poly".
-    class_weight : "balanced" (over bags), None, or a factor of C for each class.
+    class_weight : "balanced" (over bags), None, or a factor of C for each class. "balanced" leaves alone a fit in
+        which instances have their bag's label: mi-SVM's first, and those of the γ-rule and the single-instance SVM.
     approximate : whether to use Nyström's features and a linear solver in place of the kernel matrix. "auto" does so
         past 12,000 instances. After `fit`, `approximate_` says which it was.
     """
@@ -91,8 +92,16 @@ class KernelLearner(BagClassifier):
     def _costs(self, positive: Array) -> Costs:
         return class_costs(self.C, self.class_weight, self.classes_, positive)
 
+    def _costs_for_bag_labels(self, positive: Array) -> Costs:
+        """Balancing waits for labels that can be trusted. Most of what few positive bags hold is background, and
+        weighted up it would claim all background for the positive class."""
+        return class_costs(
+            self.C, None if self.class_weight == "balanced" else self.class_weight, self.classes_, positive
+        )
+
     def _fit_to_bag_labels(self, bags: Bags, positive: Array) -> Solution:
         """The SVM in which every instance has its bag's label. Several learners start from it."""
-        machine, costs, targets = self._machine(bags), self._costs(positive), bags.spread(signs(positive))
+        machine, costs = self._machine(bags), self._costs_for_bag_labels(positive)
+        targets = bags.spread(signs(positive))
         key = machine.identity, costs, positive.tobytes()
         return bags.remember("bag labels", key, lambda: machine.fit(targets, costs))

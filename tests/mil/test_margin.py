@@ -90,15 +90,18 @@ def test_the_solver_reaches_libsvms_optimum_from_any_start(seed, C, warm):
 
 
 def test_a_cycle_stops_and_keeps_the_best_objective():
-    class Flipping(InstanceMarginSVM):
+    class Stubborn(InstanceMarginSVM):
+        """Takes the right step, then the bags' labels, in turn."""
+
         def _relabel(self, bags, positive, scores):
             self.turn = not getattr(self, "turn", False)
-            return super()._relabel(bags, positive, scores) if self.turn else self._begin(bags, positive)[0]
+            if self.turn:
+                self.right = getattr(self, "right", super()._relabel(bags, positive, scores))
+            return self.right if self.turn else bags.spread(2 * positive - 1)
 
-    model = Flipping().fit(BAGS, LABELS)
-    first, second = (InstanceMarginSVM(max_iter=n).fit(BAGS, LABELS) for n in (1, 2))
+    model, first = Stubborn().fit(BAGS, LABELS), InstanceMarginSVM(max_iter=1).fit(BAGS, LABELS)
     assert (model.termination_, model.n_iter_, first.termination_) == ("cycle", 2, "max_iter")
-    assert model.objective_ == second.objective_ < first.objective_
+    assert model.objective_ == first.objective_
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.model_selection import GridSearchCV, cross_val_predict
+
+import hda_mil
+from hda_mil.evaluation.methods import METHODS
+from hda_mil.mil import BagMarginSVM
+from hda_mil.mil.folds import stratified_folds
+from tests.support import planted
+
+BAGS, LABELS, TRUTH = planted(distance=2.5)
+DATA = hda_mil.BagData(BAGS, LABELS, np.arange(60), TRUTH)
+
+
+class NearestBag(ClassifierMixin, BaseEstimator):
+    """A user's estimator, with no scores and no instance labels."""
+
+    def fit(self, bags, y):
+        assert isinstance(bags, list)
+        self.means_, self.y_ = np.array([bag.mean(axis=0) for bag in bags]), y
+        return self
+
+    def predict(self, bags):
+        return [self.y_[np.abs(self.means_ - bag.mean(axis=0)).sum(axis=1).argmin()] for bag in bags]
+
+
+def value(results, metric="accuracy"):
+    return results.query("level == 'bag' and metric == @metric").value.mean()
+
+
+def test_tuning_is_nested_as_scikit_learn_would_nest_it():
+    class PooledSearch(GridSearchCV):
+        def fit(self, bags, y):
+            self.cv = stratified_folds(y == 1, None, 3)  # of equal size here, so their mean is their pool
+            return super().fit(bags, y)
+
+    search = PooledSearch(BagMarginSVM(kernel="linear"), {"C": [0.1, 1, 10, 100]}, scoring="balanced_accuracy")
+    expected = cross_val_predict(search, BAGS, LABELS, cv=stratified_folds(LABELS == 1, None, 5))
+    results = hda_mil.crossval(DATA, "MI-SVM", kernels="linear", folds=5, repeats=1)
+    assert value(results) == pytest.approx(np.mean(expected == LABELS))
+
+
+def test_every_method_works_in_crossval_and_evaluate(own_run):
+    for results in (
+        hda_mil.crossval(DATA, METHODS, kernels="rbf", folds=3, repeats=1),
+        hda_mil.evaluate(own_run, f"methods={','.join(METHODS)}", "kernels=rbf"),
+    ):
+        assert set(results.method) == set(METHODS)
+        assert set(METHODS) - set(results.method[results.level == "instance"]) == {"set-kernel", "miles", "mind"}
+        assert (results.query("metric == 'auc'").groupby("method").value.mean() > 0.6).all()
+
+
+def test_a_users_estimator_joins_a_study(own_run):
+    mine = {"=nearest": NearestBag(), "tuned": (BagMarginSVM(), {"start": ["kernel-mean", "feature-mean"]})}
+    results = hda_mil.evaluate(own_run, estimators=mine)
+    nearest = results[results.method == "=nearest"]
+    train, test = (
+        hda_mil.load_bags(own_run / f"features/replicate-00/{name}.npz") for name in ("training-80", "testing")
+    )
+    expected = NearestBag().fit(train.bags, train.labels).score(test.bags, test.labels)
+    assert value(nearest.query("replicate == 0 and train_rate == 0.8")) == pytest.approx(expected)
+    assert set(nearest.level) == {"bag"}
+    assert nearest.value[nearest.metric == "auc"].isna().all()
+    assert "tuned" in str(hda_mil.paper_tables(own_run)[2])
+    assert ",'=nearest," in (own_run / "results.csv").read_text()
+
+
+def test_groups_stay_together():
+    bags, labels, _ = planted(distance=0)
+    twins = [bags * 2, np.tile(labels, 2), np.arange(120)]
+    apart, together = (
+        value(
+            hda_mil.crossval(hda_mil.BagData(*twins, groups=groups), (), estimators={"1-NN": NearestBag()}, repeats=1)
+        )
+        for groups in (None, np.arange(120) % 60)
+    )
+    assert apart > 0.85 > 0.7 > together
+
+
+def test_the_command_writes_and_prints(shared, tmp_path, cli, refused):
+    command = [
+        "crossval",
+        shared / "bags/musk1.csv",
+        "--methods",
+        "gamma-rule,sum-rule",
+        "--kernels",
+        "rbf",
+        "--out",
+        tmp_path,
+    ]
+    printed = cli(*command, "--repeats", 2)
+    results = pd.read_csv(tmp_path / "results.csv")
+    assert " ".join(results) == "repeat method level metric value"
+    accuracy = results.query("method == 'gamma-rule' and metric == 'accuracy'").value
+    assert f"{accuracy.mean():.3f} ±{accuracy.std():.3f}" in printed
+    assert accuracy.mean() >= 0.844  # published: 0.884
+    assert "other folds" in refused(*command, "--folds", 5)
+    assert "instance_labels" in refused(*command, "--methods", "supervised")
+
+
+def test_a_run_folder_is_not_written_over(own_run, refused):
+    assert "holds other files" in refused("crossval", own_run / "features/replicate-00/testing.npz", "--out", own_run)
