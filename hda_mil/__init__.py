@@ -16,6 +16,7 @@ _HOMES = {
     "crossval": "stages.crossval",
     "demo": "stages.run",
     "evaluate": "stages.evaluate",
+    "export": "stages.export",
     "extract_features": "stages.features",
     "inspect": "stages.inspect",
     "load_bags": "sources.bag_files",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from hda_mil.stages.crossval import crossval as crossval
     from hda_mil.stages.evaluate import evaluate as evaluate
     from hda_mil.stages.evaluate import paper_tables as paper_tables
+    from hda_mil.stages.export import export as export
     from hda_mil.stages.features import extract_features as extract_features
     from hda_mil.stages.inspect import inspect as inspect
     from hda_mil.stages.run import demo as demo

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,12 +14,24 @@ from hda_mil.errors import InputError, NotFoundError
 MAX_TEXT_BYTES = 2**31
 
 
-def read_text(path: Path) -> str:
-    """A UTF-8 file's text, without a byte-order mark and with plain line ends."""
+def check_text_size(path: Path) -> None:
     if not path.is_file():
         raise NotFoundError(f"{path}: no such file.")
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path}: over the limit of {MAX_TEXT_BYTES >> 30} GiB for a text file. Split it.")
+
+
+def head(path: Path) -> bytes:
+    """Enough of a file to tell its format; nothing, of a pipe or a broken link."""
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(4096)
+
+
+def read_text(path: Path) -> str:
+    """A UTF-8 file's text, without a byte-order mark and with plain line ends."""
+    check_text_size(path)
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -50,6 +63,23 @@ def writing(path: Path) -> Iterator[BinaryIO]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_folder(path: Path) -> Iterator[Path]:
+    """`writing`, for a folder that is one output. The old one steps aside whole, before it is deleted."""
+    partial, old = (path.with_name(f".{path.name}.{state}") for state in ("partial", "old"))
+    try:
+        for leftover in (partial, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+        partial.mkdir(parents=True)
+        yield partial
+        if path.exists():
+            path.replace(old)
+        partial.replace(path)
+    finally:
+        for leftover in (partial, old):
+            shutil.rmtree(leftover, ignore_errors=True)
 
 
 def write(path: Path, content: bytes | str) -> None:

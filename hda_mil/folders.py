@@ -46,12 +46,13 @@ def claimed(folder: Path, marker: str, *, overwrite: bool) -> Iterator[None]:
 def claimed_for(folder: Path, marker: str, purpose: dict[str, object], *, overwrite: bool) -> Iterator[None]:
     """`claimed`, where the marker records the folder's purpose, and another purpose is refused."""
     with claimed(folder, marker, overwrite=overwrite):
+        recorded = {}
         if (folder / marker).is_file() and not overwrite:
             recorded = read_json(folder / marker)
             check_version(folder / marker, recorded.get("format_version"), _VERSION)
-            if changed := [key for key, value in purpose.items() if recorded.get(key) != value]:
+            if changed := [key for key, value in purpose.items() if recorded.get(key, value) != value]:
                 raise InputError(
                     f"{folder}: holds output for other {changed[0]}. Choose a new folder, or pass --overwrite."
                 )
-        write(folder / marker, json.dumps({"format_version": _VERSION, **purpose}) + "\n")
+        write(folder / marker, json.dumps({"format_version": _VERSION, **recorded, **purpose}) + "\n")
         yield

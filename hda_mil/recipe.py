@@ -1,5 +1,6 @@
 """A recipe: the settings of all stages, from TOML and from `table.key=value`."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from os import PathLike
@@ -54,8 +55,13 @@ class Recipe(Settings):
                     raise InputError(f"{place}: the manifests were sampled with {name} = {used}, not {value}. {cure}")
         return self.model_copy(update={key: getattr(index, key) for key in _SAMPLING_KEYS})
 
-    def render(self) -> str:
-        return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
+    def render(self, *, brief: bool = False) -> str:
+        """TOML with every setting or, if `brief`, with those that differ from the defaults."""
+        content = self.model_dump(mode="json", exclude_none=True, exclude_defaults=brief)
+        text = tomli_w.dumps({key: value for key, value in content.items() if value != {}})
+        return re.sub(
+            r",?\n *(?=\])|(?<=\[)\n +|(?<=,)(\n) +", lambda match: " " if match[1] else "", text
+        )  # a list to a line
 
     @classmethod
     def _checked(cls, content: dict[str, Any], changes: list[str], origin: str) -> Self:

@@ -1,17 +1,35 @@
 """The plain records in which the stages meet."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hda_mil.geometry import Box
 
 FrameKey = int | str
 """A video frame's number, counted from 0, or a still's file name."""
 
+_NO = {"", "0", "0.0", "0,0", "false", "f", "no", "n", "none", "unspecified"}
+
 Flaw = Literal["occluded", "crowd", "difficult", "ignored"]
 Size = tuple[int, int]
 """Width and height, in pixels."""
+Part = Literal["train", "test"]
+
+MAX_FRAMES = 5_000_000  # in one video
+
+
+def scaled_size(size: Size, scale: float) -> Size:
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def first_flaw(
+    crowd: object = None, ignored: object = None, difficult: object = None, occluded: object = None
+) -> Flaw | None:
+    """From flags as files have them. Whatever does not plainly say no is taken for a yes, which is the safe side."""
+    flags: dict[Flaw, object] = {"crowd": crowd, "ignored": ignored, "difficult": difficult, "occluded": occluded}
+    return next((flaw for flaw, flag in flags.items() if flag and str(flag).strip().lower() not in _NO), None)
 
 
 class Annotation(NamedTuple):
@@ -30,6 +48,8 @@ class Frame(NamedTuple):
     key: FrameKey
     size: Size
     annotations: tuple[Annotation, ...]
+    excluded: tuple[Box, ...] = ()
+    """Regions that no window may touch."""
 
     @property
     def clean_boxes(self) -> list[Box]:
@@ -49,8 +69,14 @@ class Footage:
     pixels: Path
     """The video file or the folder of pictures. It need not exist until features are made."""
     annotation_files: list[Path]
+    size: Size | dict[str, Size]
+    """Of a video's frames, or of each still, before any scaling."""
+    first_number: int | None = None
+    """In a folder of frames, the number in the name of frame 0."""
     notes: list[str] = field(default_factory=list)
     """What the reader left out, and why."""
+    parts: Mapping[Any, Part] = field(default_factory=dict)
+    """The data's own split, by frame key."""
 
 
 class Window(NamedTuple):

@@ -13,7 +13,7 @@ from hda_mil.files import check_version, checksum, read_json, write
 from hda_mil.folders import claimed, locked
 from hda_mil.recipe import Recipe
 from hda_mil.sampling.index import Index
-from hda_mil.sources.pixels import inside
+from hda_mil.sources.tree import inside
 
 StrPath = str | PathLike[str]
 Inputs = dict[str, Any]

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import hda_mil
-from hda_mil.cli.printing import inventory_text, sets_text, split_text
+from hda_mil.cli.printing import inspection_text, sets_text, split_text
 from hda_mil.errors import InputError
 
 _PATH = click.Path(path_type=Path)
@@ -44,11 +44,13 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(hda_mil.__version__)
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Build multiple-instance bags with a controlled share of positives, and see how learners respond to it."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console may lack γ
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    context.with_resource(warnings.catch_warnings())
+    warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
 
 
 @main.command()
@@ -68,8 +70,8 @@ def demo(out: Path, overwrite: bool, jobs: int | None) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
 def inspect(data: Path, recipe: Path | None, changes: tuple[str, ...], as_json: bool) -> None:
     """Count the frames, boxes and bags that DATA offers."""
-    inventories = hda_mil.inspect(data, hda_mil.Recipe.load(recipe, changes))
-    click.echo(json.dumps(inventories, indent=2) if as_json else inventory_text(inventories))
+    found = hda_mil.inspect(data, hda_mil.Recipe.load(recipe, changes))
+    click.echo(json.dumps(found.sequences, indent=2) if as_json else inspection_text(found))
 
 
 @main.command()
@@ -127,6 +129,18 @@ def run(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **
 def verify(run: Path, data: Path | None, jobs: int | None) -> None:
     """Check every sampling rule and checksum of RUN."""
     click.echo(f"OK: every rule holds, and {hda_mil.verify(run, data, jobs=jobs)} files match their checksums.")
+
+
+@main.command()
+@run_argument
+@click.option("--format", required=True, type=click.Choice(["csv", "arff", "mat", "torchmil", "crops"], False))
+@click.option("--out", type=_PATH, required=True, metavar="DIR")
+@moved_option
+@overwrite_option
+@jobs_option
+def export(run: Path, **options: Any) -> None:
+    """Write RUN's bags for other tools."""
+    click.echo("\n".join(map(str, hda_mil.export(run, **options))))
 
 
 @main.command()

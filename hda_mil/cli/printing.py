@@ -7,25 +7,50 @@ if TYPE_CHECKING:
     from hda_mil.sampling.index import Index
     from hda_mil.sampling.inventory import Inventory
     from hda_mil.stages.build import SetSummary
+    from hda_mil.stages.inspect import Inspection
 
 
-def inventory_text(inventories: Sequence["Inventory"]) -> str:
+def inspection_text(found: "Inspection") -> str:
+    parts = [_counts_text(found.sequences), _left_out_text(found.sequences)]
+    if not any(each["empty_frames"] for each in found.sequences):
+        parts.append(
+            'There are no empty frames. With bags.negatives = "background", negative bags come from around the boxes.'
+        )
+    if found.obstacle:
+        parts.append(f"The recipe does not fit. {found.obstacle}")
+    if found.recipe:
+        text = found.recipe.render(brief=True).strip() or "# the defaults"
+        parts.append(f"# A recipe that fits. Save it, and pass it with --recipe.\n{text}")
+    return "\n\n".join(filter(None, parts))
+
+
+def _counts_text(inventories: Sequence["Inventory"]) -> str:
     counts = ("sequence", "frames", "boxes", "clean_frames", "empty_frames")
     header = [*counts, *(f"bags@{rate}" for rate in inventories[0]["positive_bags"]), "negative_bags"]
     rows = [
         [*(dict(each)[name] for name in counts), *each["positive_bags"].values(), each["negative_bags"]]
         for each in inventories
     ]
-    remarks = [
-        f"  {each['sequence']}: " + "; ".join(f"{count} {cause}" for cause, count in each["left_out"].items())
+    return _aligned(header, rows)
+
+
+def _left_out_text(inventories: Sequence["Inventory"]) -> str:
+    lines = [
+        f"  {each['sequence']}: {remark}"
         for each in inventories
-        if each["left_out"]
+        for remark in (*(f"{count} frames {cause}" for cause, count in each["left_out"].items()), *each["notes"])
     ]
-    return "\n".join([_aligned(header, rows), *(["", "Frames left out:"] if remarks else []), *remarks])
+    return "\n".join(["Left out:", *lines]) if lines else ""
 
 
 def split_text(index: "Index") -> str:
-    train, test = (", ".join(names or ()) for names in (index.source.train, index.source.test))
+    if index.pictures:
+        train, test = (
+            ", ".join(f"{len(names)} pictures in {folder}" for folder, names in index.pictures[part].items())
+            for part in ("train", "test")
+        )
+    else:
+        train, test = (", ".join(names or ()) for names in (index.source.train, index.source.test))
     return f"Training on {train}; testing on {test}."
 
 

@@ -1,88 +1,49 @@
 """Features for the windows of many sets at once, with each frame decoded once."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import groupby, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from hda_mil.errors import InputError
-from hda_mil.formats.pictures import Pixels, size_of
+from hda_mil.features.plan import Integers, Plan, Task, crops
+from hda_mil.formats.pictures import Pixels
 from hda_mil.parallel import in_parallel
-from hda_mil.records import Size
-from hda_mil.sources.pixels import FrameReader
 
-Integers = NDArray[np.int64]
 Describer = Callable[[Pixels, Integers], NDArray[np.float32]]
 """From a frame and its windows' top left pixels (x, y) to a row of features for each window."""
-
-_FRAMES_IN_TASK = 32
-_WINDOWS_IN_TASK = 4096
-
-
-class FrameRef(NamedTuple):
-    sequence: str
-    frame: str
-    size: Size
+CropDescriber = Callable[[Pixels], ArrayLike]
+"""From crops, windows × height × width × 3 in RGB, to a vector for each."""
 
 
-class _Task(NamedTuple):
-    reader: FrameReader
-    frames: Sequence[FrameRef]
-    corners: list[Integers]
-
-
-def extract(
-    frames: Sequence[FrameRef],
-    sets: Sequence[Integers],
-    readers: Mapping[str, FrameReader],
-    describe: Describer,
-    *,
-    jobs: int | None,
-    scratch: Path,
-) -> Iterator[NDArray[np.float32]]:
-    """A matrix for each set, whose windows are rows of (index into `frames`, x, y).
-
-    Features wait in a nameless file in the folder `scratch`, so that memory holds one set at a time.
-    """
-    order = sorted(range(len(frames)), key=lambda i: (frames[i].sequence, len(frames[i].frame), frames[i].frame))
-    windows = np.concatenate(sets)
-    windows[:, 0] = np.argsort(order)[windows[:, 0]]
-    shape = tuple(windows.max(axis=0) + 1)
-    distinct, rows = np.unique(np.ravel_multi_index(tuple(windows.T), shape), return_inverse=True)
-    frame_of, *corner = np.unravel_index(distinct, shape)
-    corners = np.split(np.column_stack(corner), np.searchsorted(frame_of, range(1, len(frames))))
-    tasks = list(_tasks([frames[i] for i in order], corners, readers))
-
+def extract(plan: Plan, describe: Describer, *, jobs: int | None, scratch: Path) -> Iterator[NDArray[np.float32]]:
+    """A matrix for each set. Features wait in a nameless file in `scratch`, so memory holds one set at a time."""
+    shapes = []
     with tempfile.TemporaryFile(dir=scratch) as file:
-        for features in in_parallel(partial(_describe_frames, describe), tasks, jobs=jobs, title="features"):
-            file.write(features.data)
+        for matrices in in_parallel(partial(_describe, describe), plan.tasks, jobs=jobs, title="features"):
+            file.writelines(matrix.data for matrix in matrices)
+            shapes += [matrix.shape for matrix in matrices]
         file.flush()
-        for start, end in pairwise(np.cumsum([0, *map(len, sets)])):
-            yield np.asarray(np.memmap(file, np.float32, "r").reshape(len(distinct), -1)[rows[start:end]])
+        counts, widths = zip(*shapes, strict=True)
+        if len(set(widths)) > 1:
+            raise InputError(f"The feature function gave vectors of {min(widths)} and of {max(widths)} numbers.")
+        for rows in plan.rows:
+            yield np.asarray(np.memmap(file, np.float32, "r", shape=(sum(counts), widths[0]))[rows])
 
 
-def _tasks(frames: list[FrameRef], corners: list[Integers], readers: Mapping[str, FrameReader]) -> Iterator[_Task]:
-    step = max(1, min(_FRAMES_IN_TASK, _WINDOWS_IN_TASK * len(frames) // sum(map(len, corners))))
-    for sequence, members in groupby(range(len(frames)), key=lambda i: frames[i].sequence):
-        indices = list(members)
-        for start in indices[::step]:
-            end = min(start + step, indices[-1] + 1)
-            yield _Task(readers[sequence], frames[start:end], corners[start:end])
+def describe_crops(describe: CropDescriber, window: int, pixels: Pixels, corners: Integers) -> NDArray[np.float32]:
+    """A user's function, as a `Describer`."""
+    features = np.ascontiguousarray(describe(crops(pixels, corners, window)), np.float32)
+    if features.ndim != 2 or len(features) != len(corners) or not features.size or not np.isfinite(features).all():
+        raise InputError(
+            f"The feature function must give a vector of finite numbers for each crop; for {len(corners)} crops it "
+            f"gave shape {features.shape}."
+        )
+    return features
 
 
-def _describe_frames(describe: Describer, task: _Task) -> NDArray[np.float32]:
-    features = []
-    decoded = task.reader.read([ref.frame for ref in task.frames])
-    for ref, pixels, corners in zip(task.frames, decoded, task.corners, strict=True):
-        if size_of(pixels) != ref.size:
-            raise InputError(
-                "{}, frame {}: is {}×{}, but the manifests were made for {}×{}. Use the frames that were "
-                "annotated, or build again.".format(task.reader.path, ref.frame, *size_of(pixels), *ref.size)
-            )
-        features.append(describe(pixels, corners))
-    return np.concatenate(features)
+def _describe(describe: Describer, task: Task) -> list[NDArray[np.float32]]:
+    return [describe(pixels, corners) for pixels, corners in task.decoded()]

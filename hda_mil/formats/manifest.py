@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from hda_mil.formats.table import as_text, column_name, read_table, render_table
+from hda_mil.formats.table import as_text, column_name, read_table, render_rows
 from hda_mil.records import Bag
 
 
@@ -35,8 +35,12 @@ def rows_of(bags: Iterable[Bag], window: int) -> Iterator[Row]:
             yield Row(bag_id, bag_label, frame.sequence, key, x, y, window, window, label, group)
 
 
+def as_cells(row: Row) -> tuple[object, ...]:
+    return *row[:2], as_text(row.sequence), as_text(row.frame), *row[4:]
+
+
 def render_manifest(rows: Iterable[Row]) -> bytes:
-    return render_table(Row._fields, ((*row[:2], as_text(row.sequence), as_text(row.frame), *row[4:]) for row in rows))
+    return render_rows([Row._fields]) + render_rows(map(as_cells, rows))
 
 
 def read_manifest(path: Path) -> Manifest:

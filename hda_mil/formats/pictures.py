@@ -1,9 +1,13 @@
 """Compressed pictures to RGB arrays. A damaged one is an error, never grey pixels."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 import cv2
 import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
+from PIL import ExifTags, Image
 
 from hda_mil.errors import InputError
 from hda_mil.records import Size
@@ -11,9 +15,49 @@ from hda_mil.records import Size
 Pixels = NDArray[np.uint8]
 """Height × width × 3, in RGB order."""
 
-MAX_PIXELS = 100_000_000
+MAX_PIXELS = 80_000_000
 JPEG_START = b"\xff\xd8"
 PNG_START = b"\x89PNG"
+
+_UPRIGHT: dict[int, Callable[[Pixels], Pixels]] = {  # by EXIF orientation
+    2: np.fliplr,
+    3: lambda pixels: np.rot90(pixels, 2),
+    4: np.flipud,
+    5: lambda pixels: pixels.swapaxes(0, 1),
+    6: lambda pixels: np.rot90(pixels, -1),
+    7: lambda pixels: np.rot90(pixels, 2).swapaxes(0, 1),
+    8: np.rot90,
+}
+
+
+def possible_sizes(path: Path) -> list[Size]:
+    """From the header: the size as a viewer shows the picture and, if EXIF turns it, the size as it is stored."""
+    size, orientation = _header(path)
+    return [(size[1], size[0]), size] if orientation >= 5 else [size]
+
+
+def read_picture(path: Path, size: Size | None) -> Pixels:
+    """Turned as its EXIF says, unless only the stored pixels have the annotated `size`."""
+    _, orientation = _header(path)
+    stored = decode(path.read_bytes(), str(path))
+    upright = _UPRIGHT.get(orientation, np.asarray)(stored)
+    return stored if size_of(stored) == size != size_of(upright) else np.ascontiguousarray(upright)
+
+
+def _header(path: Path) -> tuple[Size, int]:
+    try:
+        with Image.open(path) as image:
+            # Asking a PNG for EXIF that its header does not announce would decode it. OpenCV turns a TIFF itself.
+            size, exif = image.size, image.getexif() if "exif" in image.info and image.format != "TIFF" else {}
+            orientation = exif.get(ExifTags.Base.Orientation)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path}: is not a picture that can be read ({error}). Replace or remove it.") from error
+    check_size(size, str(path))
+    return size, orientation if orientation in _UPRIGHT else 1
+
+
+def encode_png(pixels: Pixels) -> bytes:
+    return cv2.imencode(".png", pixels[..., ::-1])[1].tobytes()
 
 
 def decode(content: bytes, place: str) -> Pixels:

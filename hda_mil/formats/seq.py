@@ -9,11 +9,12 @@ from typing import BinaryIO
 import numpy as np
 
 from hda_mil.errors import InputError
-from hda_mil.formats.pictures import JPEG_START, PNG_START, Pixels, check_size, decode
-from hda_mil.records import Size
+from hda_mil.formats.pictures import JPEG_START, PNG_START, Pixels, check_size, decode, size_of
+from hda_mil.records import MAX_FRAMES, Size
 
 _MAGIC = 0xFEED
 _HEADER_BYTES = 1024
+_ALIGNED_START = 8192  # from header version 5, frames may start on a disk sector
 _HEADER = struct.Struct("<I24xI516x9I")
 _LENGTH_BYTES = 4
 _TRAILERS = (8, 16)
@@ -24,15 +25,22 @@ _RAW = {100: 1, 200: 3}  # format: bytes a pixel
 class SeqFile:
     """Random access to a video's frames. It holds no open file, so threads and processes may share it."""
 
+    random_access = True
+
     def __init__(self, path: Path) -> None:
         self.path = path
         with path.open("rb") as file:
-            header = file.read(_HEADER_BYTES)
+            header = file.read(_ALIGNED_START + 8)
         if len(header) < _HEADER_BYTES or int.from_bytes(header[:4], "little") != _MAGIC:
             raise InputError(f"{path}: has no Norpix header, so it is cut off or is not a .seq file.")
         _, version, width, height, depth, _, image_bytes, self._format, count, _, stride = _HEADER.unpack_from(header)
+        if count > MAX_FRAMES:
+            raise self._damaged(f"its header counts {count:,} frames, over the limit of {MAX_FRAMES:,}")
         self._count: int = count
+        self._start = _ALIGNED_START if version >= 5 else _HEADER_BYTES
         if self._format in _COMPRESSED:
+            if header.startswith(_COMPRESSED[self._format], _HEADER_BYTES + _LENGTH_BYTES):
+                self._start = _HEADER_BYTES
             return  # each picture states its own size, and HDA's headers state another
         if _RAW.get(self._format) != depth / 8:
             raise InputError(
@@ -44,7 +52,6 @@ class SeqFile:
         if not height * width * _RAW[self._format] == image_bytes <= stride:
             raise self._damaged(f"{width}×{height} pixels do not make the header's {image_bytes} bytes a frame")
         self._stride: int = stride
-        self._start = 8192 if version >= 5 else _HEADER_BYTES  # StreamPix 6 aligns raw frames to disk sectors
 
     def __len__(self) -> int:
         return self._count
@@ -56,10 +63,11 @@ class SeqFile:
                     raise self._damaged(f"has {len(self)} frames, so frame {frame} is missing")
                 yield self._read_frame(file, self.offsets[frame], frame)
 
-    def first_frame(self) -> Pixels:
-        """Frame 0, without a pass over the file."""
+    @property
+    def size(self) -> Size:
+        """Of frame 0, without a pass over the file."""
         with self.path.open("rb") as file:
-            return self._read_frame(file, _HEADER_BYTES if self._format in _COMPRESSED else self._start, 0)
+            return size_of(self._read_frame(file, self._start, 0))
 
     @cached_property
     def offsets(self) -> Sequence[int]:
@@ -78,7 +86,7 @@ class SeqFile:
         """The chain of whole records, if each ends in `trailer` bytes. The header does not say how many."""
         signature, end = _COMPRESSED[self._format], self.path.stat().st_size
         offsets: list[int] = []
-        offset = _HEADER_BYTES
+        offset = self._start
         with self.path.open("rb", buffering=0) as file:
             while len(offsets) < len(self):
                 file.seek(offset)

@@ -31,12 +31,10 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 
-def render_table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
+def render_rows(rows: Iterable[Iterable[object]]) -> bytes:
     """CSV bytes. Text that comes from users must have been through `as_text`."""
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(rows)
+    csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue().encode()
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from hda_mil.errors import InputError
 from hda_mil.files import read_text
 from hda_mil.geometry import Box
+from hda_mil.records import MAX_FRAMES
 
-MAX_FRAMES = 5_000_000
 _ORIGIN = 0.5  # the file's coordinates of the frame's top left corner
 
 _COUNTS = re.compile(r"nFrame\s*=\s*(\d{1,18})\s+n\s*=\s*(\d{1,18})", re.IGNORECASE)

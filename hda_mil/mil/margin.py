@@ -67,8 +67,8 @@ class _AlternatingSVM(KernelLearner, InstanceClassifier):
 class InstanceMarginSVM(_AlternatingSVM):
     """mi-SVM: the labels of the instances in positive bags are unknowns, chosen to widen the margin.
 
-    It takes the parameters of `KernelLearner`, and `max_iter`. After `fit`, `n_iter_` counts the fits after the first, and
-    `termination_` is "converged", "cycle" or "max_iter"; in the last two the best `objective_` is kept.
+    It takes the parameters of `KernelLearner`, and `max_iter`. After `fit`, `n_iter_` counts the fits after the
+    first, and `termination_` is "converged", "cycle" or "max_iter"; in the last two the best `objective_` is kept.
     """
 
     def _begin(self, bags: Bags, positive: Array) -> tuple[Array, Solution]:

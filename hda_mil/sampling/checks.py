@@ -73,6 +73,8 @@ class RuleChecker:
             return f"the window is not {side}×{side}"
         if not Box(0, 0, *frame.size).contains(window):
             return "the window leaves the frame"
+        if any(box.touches(window) for box in frame.excluded):
+            return "the window touches a region in source.exclude"
         if row.instance_label == 0:
             touches = any(found.box.touches(window) for found in frame.annotations)
             return "the window is labelled negative but touches a box" if touches else None

@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.files import check_version, checksum, fingerprint, read_json
 from hda_mil.formats.manifest import Manifest, read_manifest, render_manifest
-from hda_mil.records import Size
 from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
 from hda_mil.sampling.split import Split
 from hda_mil.sources.dataset import Dataset
-from hda_mil.sources.pixels import inside
+from hda_mil.sources.pixels import PixelSource
 from hda_mil.sources.settings import SourceSettings
+from hda_mil.sources.tree import inside
 
 VERSION = 1
 FILE_NAME = "index.json"
@@ -32,20 +32,6 @@ class SetId(NamedTuple):
         return f"replicate-{self.replicate:02}/{self.name}{suffix}"
 
 
-class SequenceEntry(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-    pixels: str
-    """Relative to DATA."""
-    size: Size | dict[str, Size]
-    """Of a video's frames, or of each still."""
-
-    def size_of(self, frame: str) -> Size | None:
-        if isinstance(self.size, dict):
-            return self.size.get(frame)
-        return self.size if frame.isascii() and frame.isdigit() else None
-
-
 class Index(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
@@ -54,7 +40,9 @@ class Index(BaseModel):
     source: SourceSettings
     bags: BagSettings
     synthetic: bool
-    sequences: dict[str, SequenceEntry]
+    pictures: dict[str, dict[str, list[str]]] | None
+    """Each part's pictures by folder, where the split is not by whole sequences."""
+    sequences: dict[str, PixelSource]
     annotations: dict[str, str]
     """Each annotation file's SHA-256."""
     manifests: dict[str, str]
@@ -66,18 +54,28 @@ class Index(BaseModel):
     ) -> Self:
         used = [dataset.sequences[name] for name in sorted(split.train | split.test)]
         files = sorted({path.relative_to(dataset.root).as_posix() for each in used for path in each.annotation_files})
+        sources = {
+            each.name: PixelSource(
+                pixels=each.pixels.relative_to(dataset.root).as_posix(), size=each.size, first_number=each.first_number
+            )
+            for each in used
+        }
+        pictures = {
+            part: {name: [str(frame.key) for frame in frames] for name, frames in of_part.items()}
+            for part, of_part in split._asdict().items()
+        }
+        whole = all(
+            len(frames) == len(dataset.sequences[name].frames) for part in split for name, frames in part.items()
+        )
+        named = {"train": tuple(split.train), "test": tuple(split.test)} if whole else {}
         return cls(
             seed=seed,
             replicates=replicates,
-            source=dataset.settings.model_copy(update={"train": tuple(split.train), "test": tuple(split.test)}),
+            source=dataset.settings.model_copy(update=named),
             bags=bags,
             synthetic=dataset.synthetic,
-            sequences={
-                each.name: SequenceEntry(
-                    pixels=each.pixels.relative_to(dataset.root).as_posix(), size=each.frames[0].size
-                )
-                for each in used
-            },
+            pictures=None if whole else pictures,
+            sequences=sources,
             annotations={name: checksum(dataset.root / name) for name in files},
             manifests=manifests,
         )

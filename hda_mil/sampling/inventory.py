@@ -39,7 +39,7 @@ def take_inventory(footage: Footage, settings: BagSettings) -> Inventory:
     left_out = {
         "with an occluded, crowd, difficult or ignored box": len(footage.frames) - empty - len(pool.positive),
         "with too little room in or around the boxes": len(pool.positive) - positive_bags[lowest],
-        "empty but within guard_frames of a box": empty - sum(not frame.annotations for frame in negatives),
+        "empty, but within guard_frames of a box": empty - sum(not frame.annotations for frame in negatives),
         "too small for a negative bag": len(negatives) - negative_bags,
     }
     return Inventory(

@@ -16,15 +16,25 @@ def is_positive(frame: Frame, settings: BagSettings) -> bool:
 
 
 def negative_frames(frames: list[Frame], settings: BagSettings) -> list[Frame]:
-    """The frames of one sequence that hold no box, and have none within `guard_frames` of them."""
+    """The frames of one sequence that hold no box, and have none within `guard_frames` of them.
+
+    With background negatives, the frames that hold boxes as well.
+    """
     occupied = sorted(frame.key for frame in frames if frame.annotations and isinstance(frame.key, int))
 
     def is_near_a_box(key: int) -> bool:
         nearest = bisect_left(occupied, key - settings.guard_frames)
         return nearest < len(occupied) and occupied[nearest] <= key + settings.guard_frames
 
-    empty = (frame for frame in frames if not frame.annotations)
-    return [frame for frame in empty if isinstance(frame.key, str) or not is_near_a_box(frame.key)]
+    return [
+        frame
+        for frame in frames
+        if (
+            settings.negatives == "background"
+            if frame.annotations
+            else isinstance(frame.key, str) or not is_near_a_box(frame.key)
+        )
+    ]
 
 
 @dataclass(frozen=True)

@@ -66,16 +66,17 @@ class Region:
 
 
 def positive_region(frame: Frame, window: int) -> Region:
-    """Wholly inside one clean box and the frame, and clear of the flawed boxes."""
+    """Wholly inside one clean box and the frame, and clear of flawed boxes and excluded regions."""
     whole = _inside(Box(0, 0, *frame.size), window)
     allowed = [_inside(box, window).within(whole) for box in frame.clean_boxes]
-    return _region(allowed, [_touching(box, window) for box in frame.flawed_boxes])
+    return _region(allowed, [_touching(box, window) for box in (*frame.flawed_boxes, *frame.excluded)])
 
 
 def negative_region(frame: Frame, window: int) -> Region:
-    """Inside the frame and clear of every box."""
+    """Inside the frame and clear of every box and excluded region."""
     whole = _inside(Box(0, 0, *frame.size), window)
-    return _region([whole], [_touching(found.box, window) for found in frame.annotations])
+    boxes = (*(found.box for found in frame.annotations), *frame.excluded)
+    return _region([whole], [_touching(box, window) for box in boxes])
 
 
 def _inside(box: Box, window: int) -> Patch:

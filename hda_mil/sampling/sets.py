@@ -74,7 +74,11 @@ class _PartSampler:
         else:
             positives = self._choose(needs, draws.shuffled(pool.positive), draws)
         negative_needs = [Need(0, size) for size in self._sizes(self._n_negative, draws)]
-        offers = {name: draws.shuffled(frames) for name, frames in pool.negative.items()}
+        used = {frame[:2] for frame in positives}
+        offers = {
+            name: [frame for frame in draws.shuffled(frames) if frame[:2] not in used]
+            for name, frames in pool.negative.items()
+        }
         negatives = self._choose(negative_needs, following(positives, offers, self._n_negative), draws)
 
         groups = group_frames(positives, self._episodes)
@@ -102,10 +106,13 @@ class _PartSampler:
         hardest = max(needs)
         if hardest.positive:
             kind, offered = "positive", f"{len(self._pool.positive)} frames with clean boxes"
-            cures = "lower the highest rate or bags.size, or set bags.occluded = 'skip-box'"
+            cures = "lower the highest rate or bags.size, raise source.scale, or set bags.occluded = 'skip-box'"
         else:
-            kind, offered = "negative", f"{sum(map(len, self._pool.negative.values()))} empty frames"
-            cures = "lower bags.size or bags.guard_frames"
+            count = sum(map(len, self._pool.negative.values()))
+            kind, offered = "negative", f"{count or 'no'} empty frames"
+            cures = "lower bags.guard_frames, or set bags.negatives = 'background' to use frames that have boxes"
+            if self._settings.negatives == "background":
+                offered, cures = f"{count} frames, less those of the positive bags", "or lower bags.size"
         names = ", ".join(self._pool.negative)
         return InputError(
             f"Too few frames: bags.{self._part} asks for {len(needs)} {kind} bags, but {names} "

@@ -40,6 +40,7 @@ class BagSettings(Settings):
     paired: bool = True
     spread: Literal["tracks", "frames"] = "tracks"
     occluded: Literal["skip-frame", "skip-box"] = "skip-frame"
+    negatives: Literal["empty-frames", "background"] = "empty-frames"
 
     @property
     def size_range(self) -> tuple[int, int]:

@@ -1,21 +1,27 @@
 """Reading a data set as the recipe asks."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.records import Footage
-from hda_mil.sources import hda
+from hda_mil.geometry import Box
+from hda_mil.records import Footage, Frame, scaled_size
+from hda_mil.sources.readers import FORMATS, hda, reader
 from hda_mil.sources.settings import SourceSettings
+from hda_mil.sources.tree import Tree
+
+_SAMPLED = 25  # files of each kind in each folder that are looked into to tell the format
+_FARTHEST = 1e7  # pixels
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Sequences whose frames hold only boxes of the wanted classes."""
+    """Sequences whose frames are scaled, and hold only boxes of the wanted classes."""
 
     root: Path
     settings: SourceSettings
-    """With the format, and the data's own split, filled in."""
+    """With the format, and the paper's split where it applies, filled in."""
     sequences: dict[str, Footage]
 
     @property
@@ -24,38 +30,89 @@ class Dataset:
 
 
 def read_dataset(root: Path, settings: SourceSettings) -> Dataset:
-    if not root.is_dir():
-        raise NotFoundError(f"{root}: no such folder. DATA is the folder that holds the annotations.")
-    folder = root / (settings.annotations or hda.ANNOTATIONS)
-    if not (files := hda.annotation_files(folder)):
-        raise NotFoundError(f"{folder}: holds no camNN.txt. Name the annotations' folder in source.annotations.")
-    video = root / (settings.images or hda.VIDEO)
-    sequences = [hda.read_camera(camera, path, video) for camera, path in files.items()]
-    filled: dict[str, object] = {"format": "hda"}
-    if files.keys() & {*hda.PAPER_TRAIN, *hda.PAPER_TEST} and not (settings.train or settings.test):
+    tree = Tree(root, settings)
+    name = _detect(tree) if settings.format == "auto" else settings.format
+    paths = _annotation_files(name, tree)
+    sequences = sorted(reader(name).read(paths, tree), key=lambda footage: footage.name)
+    if twice := [each for each, count in Counter(footage.name for footage in sequences).items() if count > 1]:
+        raise InputError(f"{root}: has two sequences named {twice[0]!r}. Rename one, or set source.annotations.")
+    filled: dict[str, object] = {"format": name}
+    is_hda = name == "hda" and any(footage.name in hda.PAPER_TRAIN + hda.PAPER_TEST for footage in sequences)
+    if is_hda and not (settings.train or settings.test):
         filled |= {"train": hda.PAPER_TRAIN, "test": hda.PAPER_TEST}
     wanted = _wanted_labels(root, sequences, settings.classes)
-    kept = {footage.name: _keep(footage, wanted) for footage in sequences}
-    return Dataset(root, settings.model_copy(update=filled), kept)
+    prepared = {footage.name: _prepare(footage, wanted, settings) for footage in sequences}
+    return Dataset(root, settings.model_copy(update=filled), prepared)
+
+
+def _detect(tree: Tree) -> str:
+    seen: Counter[tuple[Path, str]] = Counter()
+    sample = []
+    for path in tree.annotation_files:
+        seen[path.parent, path.suffix] += 1
+        if seen[path.parent, path.suffix] <= _SAMPLED:
+            sample.append(path)
+    places = {name: dict.fromkeys(filter(reader(name).recognises, sample)) for name in FORMATS}
+    found = {
+        name: ", ".join(dict.fromkeys(tree.relative(path.parent) for path in paths))
+        for name, paths in places.items()
+        if paths
+    }
+    if len(found) > 1:
+        listed = "; ".join(f"{name} in {folders}" for name, folders in found.items())
+        raise InputError(f"{tree.root}: holds several formats: {listed}. Set source.format or source.annotations.")
+    if not found and any(path.suffix.lower() in (".csv", ".tsv") for path in sample):
+        return "csv"  # whose reader says what the header lacks
+    if not found:
+        raise NotFoundError(
+            f"{tree.named_file or tree.root}: holds no annotations in a known format ({', '.join(FORMATS)}). "
+            "docs/your-data.md shows the layouts."
+        )
+    return next(iter(found))
+
+
+def _annotation_files(name: str, tree: Tree) -> list[Path]:
+    """A file that the user names is read whatever it is called, so that its reader can say what is wrong."""
+    files = tree.annotation_files
+    paths = list(filter(reader(name).recognises, files))
+    if not paths and name == "csv":
+        paths = [path for path in files if path.suffix.lower() in (".csv", ".tsv")]
+    if not paths and files == [tree.named_file] and name not in ("hda", "mot"):
+        paths = files
+    if not paths:
+        raise NotFoundError(f"{tree.root}: holds no {name} annotations. Name their place in source.annotations.")
+    return paths
 
 
 def _wanted_labels(root: Path, sequences: list[Footage], classes: tuple[str, ...]) -> set[str]:
     labels = {found.label for footage in sequences for frame in footage.frames for found in frame.annotations}
-    present = {label.casefold() for label in labels}
+    present = {label.strip().casefold() for label in labels}
     for name in classes:
         if name.casefold() not in present:
+            notes = "".join(f" In {footage.name}, {note}." for footage in sequences[:3] for note in footage.notes)
             raise InputError(
                 f"{root}: has no box of class {name!r}. Set source.classes to some of: "
-                f"{', '.join(sorted(present)) or '(it has no boxes at all)'}."
+                f"{', '.join(sorted(present)) or '(it has no boxes at all)'}.{notes}"
             )
-    return {label for label in labels if label.casefold() in map(str.casefold, classes)}
+    return {label for label in labels if label.strip().casefold() in map(str.casefold, classes)}
 
 
-def _keep(footage: Footage, labels: set[str]) -> Footage:
-    frames = [
-        frame._replace(annotations=tuple(found for found in frame.annotations if found.label in labels))
-        if frame.annotations
-        else frame
-        for frame in footage.frames
-    ]
-    return replace(footage, frames=frames)
+def _prepare(footage: Footage, labels: set[str], settings: SourceSettings) -> Footage:
+    def prepared(frame: Frame) -> Frame:
+        if not frame.annotations and not settings.exclude and settings.scale == 1:
+            return frame
+        size = scaled_size(frame.size, settings.scale)
+        factors = size[0] / frame.size[0], size[1] / frame.size[1]
+        wanted = [found for found in frame.annotations if found.label in labels]
+        for _, box, _, _ in wanted:
+            if not (box.width >= 0 and box.height >= 0 and max(map(abs, box)) < _FARTHEST):
+                raise InputError(
+                    f"{footage.annotation_files[-1].parent}: in {footage.name}, frame {frame.key} has a box of "
+                    f"negative or absurd size, {tuple(box)}. Correct it."
+                )
+        if settings.scale != 1:
+            wanted = [found._replace(box=found.box.scaled(*factors)) for found in wanted]
+        excluded = tuple(Box(*region).scaled(*factors) for region in settings.exclude)
+        return Frame(frame.sequence, frame.key, size, tuple(wanted), excluded)
+
+    return replace(footage, frames=list(map(prepared, footage.frames)))

@@ -1,57 +1,113 @@
 """A sequence's pixels, whatever holds them."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from pydantic import BaseModel, ConfigDict
 
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.formats.pictures import Pixels
-from hda_mil.formats.seq import SeqFile
-from hda_mil.sources.hda import HOW_TO_GET_VIDEO
+from hda_mil.formats.pictures import Pixels, read_picture, size_of
+from hda_mil.formats.video import open_video
+from hda_mil.records import Size, scaled_size
+from hda_mil.sources.readers.hda import HOW_TO_GET_VIDEO, find_pixels
+from hda_mil.sources.settings import SourceSettings
+from hda_mil.sources.tree import Tree, inside, numbered_pictures
 
 
-class FrameReader(Protocol):
-    @property
-    def path(self) -> Path: ...
+class PixelSource(BaseModel):
+    """Where a sequence's frames are, and how large they must be."""
 
-    def read(self, frames: Iterable[str]) -> Iterator[Pixels]:
-        """The frames that a manifest names, which come in order."""
+    model_config = ConfigDict(defer_build=True)
 
-    def stamp(self, frames: Iterable[str]) -> object:
-        """Something small that changes whenever these frames may have changed."""
+    pixels: str
+    """A video or a folder, relative to DATA."""
+    size: Size | dict[str, Size]
+    """Of a video's frames, or of each still, before any scaling."""
+    first_number: int | None = None
+    """In a folder of frames, the number in the name of frame 0."""
 
-
-def inside(root: Path, relative: str) -> Path:
-    """A path from a manifest or recipe, which may come from a stranger and so must stay within `root`."""
-    parts = PureWindowsPath(relative)  # the stricter reading: it knows drives and both slashes
-    if parts.anchor or ".." in parts.parts or "\0" in relative:
-        raise InputError(
-            f"The path {relative!r} leaves {root}. Paths are relative to DATA; put a link there, or take as DATA "
-            "a folder that holds everything."
-        )
-    return root / PurePosixPath(*parts.parts)
+    def size_of(self, frame: str) -> Size | None:
+        """None for a frame that this sequence cannot have."""
+        if isinstance(self.size, dict):
+            return self.size.get(frame)
+        return self.size if frame.isascii() and frame.isdigit() and len(frame) < 10 else None
 
 
-def file_stamp(path: Path) -> tuple[int, int, int]:
-    """Hashing hours of video would take longer than making the features again."""
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+class FrameReader(ABC):
+    random_access = True
+
+    def __init__(self, path: Path, source: PixelSource, scale: float) -> None:
+        self.path, self._source, self._scale = path, source, scale
+
+    def read(self, frames: Sequence[str]) -> Iterator[Pixels]:
+        """The frames that a manifest names, given in rising order, at the scale of its windows."""
+        for frame, pixels in zip(frames, self._decode(frames), strict=True):
+            if (size := size_of(pixels)) != (expected := self._source.size_of(frame) or (0, 0)):
+                raise InputError(
+                    "{}, frame {}: is {}×{}, but the manifests were made for {}×{}. Use the frames that were "
+                    "annotated, or build again.".format(self.path, frame, *size, *expected)
+                )
+            if self._scale == 1:
+                yield pixels
+            else:
+                method = cv2.INTER_LINEAR_EXACT if self._scale > 1 else cv2.INTER_AREA
+                yield np.asarray(cv2.resize(pixels, scaled_size(size, self._scale), interpolation=method), np.uint8)
+
+    def stamp(self) -> object:
+        """Changes whenever the frames may have. Hashing hours of video would take longer than new features."""
+        return [(status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in map(Path.stat, self._files())]
+
+    @abstractmethod
+    def _decode(self, frames: Sequence[str]) -> Iterator[Pixels]: ...
+
+    @abstractmethod
+    def _files(self) -> list[Path]: ...
 
 
-class SeqReader:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._file = SeqFile(path)
+class _VideoReader(FrameReader):
+    def __init__(self, path: Path, source: PixelSource, scale: float) -> None:
+        super().__init__(path, source, scale)
+        self._video = open_video(path)
+        self.random_access = self._video.random_access
 
-    def read(self, frames: Iterable[str]) -> Iterator[Pixels]:
-        return self._file.read(map(int, frames))
+    def _decode(self, frames: Sequence[str]) -> Iterator[Pixels]:
+        return self._video.read(map(int, frames))
 
-    def stamp(self, frames: Iterable[str]) -> object:
-        return file_stamp(self.path)
+    def _files(self) -> list[Path]:
+        return [self.path]
 
 
-def open_frames(root: Path, relative: str) -> FrameReader:
-    path = inside(root, relative)
-    if not path.is_file():
-        raise NotFoundError(f"{path}: no such video. {HOW_TO_GET_VIDEO}")
-    return SeqReader(path)
+class _FolderReader(FrameReader):
+    def __init__(self, path: Path, source: PixelSource, scale: float) -> None:
+        super().__init__(path, source, scale)
+        if isinstance(source.size, dict):
+            self._pictures = {name: inside(path, name) for name in source.size}
+            self._pictures = {name: picture for name, picture in self._pictures.items() if picture.is_file()}
+            return
+        numbered = numbered_pictures(path)
+        if source.first_number is None and 0 not in numbered:
+            raise InputError(f"{path}: has no picture numbered 0. Run `hda-mil build` again, now that it is there.")
+        self._pictures = {str(number - (source.first_number or 0)): picture for number, picture in numbered.items()}
+
+    def _decode(self, frames: Sequence[str]) -> Iterator[Pixels]:
+        for frame in frames:
+            if frame not in self._pictures:
+                raise NotFoundError(f"{self.path}: frame {frame} is not there. Put it back, or build again.")
+            yield read_picture(self._pictures[frame], self._source.size_of(frame))
+
+    def _files(self) -> list[Path]:
+        return list(self._pictures.values())
+
+
+def open_frames(root: Path, name: str, source: PixelSource, settings: SourceSettings) -> FrameReader:
+    path = inside(root, source.pixels)
+    if not path.exists() and settings.format == "hda":  # whose manifests can be built before the video comes
+        path = find_pixels(name, Tree(root, settings.model_copy(update={"annotations": None})))
+        if not path.exists():
+            raise NotFoundError(f"{path}: no such video. {HOW_TO_GET_VIDEO}")
+    if not path.exists():
+        raise NotFoundError(f"{path}: no such video or folder. If the data has moved, pass its new place as --data.")
+    return (_FolderReader if path.is_dir() else _VideoReader)(path, source, settings.scale)

@@ -1,20 +1,34 @@
 """The recipe's `[source]` table."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from hda_mil.settings import Settings, Several
+from hda_mil.settings import Settings, Several, suggest
+from hda_mil.sources.readers import FORMATS
+
+_Pixels = Annotated[float, Field(ge=0, le=1e6)]
 
 
 class SourceSettings(Settings):
-    format: Literal["auto", "hda"] = "auto"
+    format: str = "auto"
     annotations: str | None = None
     images: str | None = None
     train: Several[str] | None = None
     test: Several[str] | None = None
     classes: Several[str] = ("person",)
     min_visibility: float = Field(default=0.8, ge=0, le=1)
+    scale: float = Field(default=1.0, ge=0.05, le=16)
+    exclude: tuple[tuple[_Pixels, _Pixels, _Pixels, _Pixels], ...] = ()
+    unlisted: Literal["unknown", "empty"] = "unknown"
+    first_frame: int | None = Field(default=None, ge=0)
+
+    @field_validator("format")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name.lower() not in ("auto", *FORMATS):
+            raise ValueError(f"unknown format {name!r}. {suggest(name, FORMATS)}")
+        return name.lower()
 
     @field_validator("train", "test")
     @classmethod

@@ -12,7 +12,7 @@ from hda_mil.formats.pictures import Pixels
 from hda_mil.formats.seq import write_seq
 from hda_mil.formats.vbb import Track, render_vbb
 from hda_mil.geometry import Box
-from hda_mil.sources.hda import ANNOTATIONS, SYNTHETIC_MARKER, VIDEO
+from hda_mil.sources.readers.hda import ANNOTATIONS, SYNTHETIC_MARKER, VIDEO
 
 TRAIN, TEST = ("81", "82", "83"), ("84", "85")  # none of them is a camera of HDA's
 

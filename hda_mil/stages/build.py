@@ -1,5 +1,6 @@
 """`build`: annotations to manifests."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -86,6 +87,9 @@ def _draw_replicate(sampler: Sampler, settings: BagSettings, number: int) -> lis
 
 def _sample(data: Path, recipe: Recipe, jobs: int | None) -> tuple[Index, list[Drawn]]:
     dataset = read_dataset(data, recipe.source)
+    for name, footage in dataset.sequences.items():
+        for note in footage.notes:
+            warnings.warn(f"{name}: {note}.", stacklevel=3)
     split = split_dataset(dataset, recipe.bags, recipe.seed)
     drawn = list(draw(split, recipe.bags, recipe.seed, recipe.replicates, jobs))
     checksums = {file: checksum(content) for file, content, _ in drawn}

@@ -1,13 +1,17 @@
 """`features`: manifests and frames to features."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.features.extraction import FrameRef, Integers, extract
+from hda_mil.features.extraction import CropDescriber, Describer, describe_crops, extract
+from hda_mil.features.plan import Integers, Plan, plan_visits
 from hda_mil.features.rectangles import rectangles
 from hda_mil.files import fingerprint
 from hda_mil.formats.arrays import Arrays, write_arrays
@@ -19,19 +23,30 @@ from hda_mil.sources.pixels import FrameReader, open_frames
 _LABEL_COLUMNS = ("bag_id", "bag_label", "instance_label", "group")
 
 
-def extract_features(run: StrPath, data: StrPath | None = None, *, jobs: int | None = None) -> list[Path]:
-    """Make the features files that are missing or out of date, and return them. `data` is for data that moved."""
+def extract_features(
+    run: StrPath, data: StrPath | None = None, *, describe: CropDescriber | None = None, jobs: int | None = None
+) -> list[Path]:
+    """Make the features files that are missing or out of date, and return them. `data` is for data that moved.
+
+    `describe` stands in for the channel features: a function from one frame's crops (windows × height × width × 3,
+    RGB, uint8) to a vector for each. Its files are always made anew, in one thread unless `jobs` says otherwise.
+    """
     with RunFolder.open(run) as folder:
         root, index = folder.data(data), folder.index
         index.check_annotations(root)
         readers = open_sequences(index, root)
-        pixels = _pixels_stamp(index, readers)
-        inputs = {which: _inputs(folder, which) | {"pixels": pixels} for which in index.sets()}
+        common = {"pixels": _pixels_stamp(index, readers), "describer": uuid4().hex if describe else "channels"}
+        inputs = {which: _inputs(folder, which) | common for which in index.sets()}
         stale = [which for which in inputs if not folder.is_current(features_file(which), inputs[which])]
         for which in inputs.keys() - stale:
             index.check_manifest(folder.manifests, which)
         if stale:
-            _write_features(folder, {which: inputs[which] for which in stale}, readers, jobs)
+            plan, labels = plan_sets(folder, stale, readers)
+            describer, pool = _describer(folder, describe)
+            matrices = extract(plan, describer, jobs=jobs or (1 if describe else None), scratch=folder.path)
+            for which, X, columns in zip(stale, matrices, labels, strict=True):
+                write_arrays(folder.path / features_file(which), {"X": X, **columns, "rectangles": pool})
+                folder.record(features_file(which), inputs[which])
         folder.save_recipe(folder.recipe)
         folder.remember_data(root)
         return [folder.path / features_file(which) for which in stale]
@@ -42,7 +57,16 @@ def features_file(which: SetId) -> str:
 
 
 def open_sequences(index: Index, root: Path) -> dict[str, FrameReader]:
-    return {name: open_frames(root, entry.pixels) for name, entry in index.sequences.items()}
+    return {name: open_frames(root, name, source, index.source) for name, source in index.sequences.items()}
+
+
+def plan_sets(folder: RunFolder, sets: list[SetId], readers: dict[str, FrameReader]) -> tuple[Plan, Sequence[Arrays]]:
+    """The visits to frames that these sets need, and each set's columns of labels."""
+    numbers: dict[tuple[str, str], int] = {}
+    windows, labels = zip(
+        *(_columns(folder.index.load(folder.manifests, which), numbers) for which in sets), strict=True
+    )
+    return plan_visits(list(numbers), windows, readers), labels
 
 
 def current_features(folder: RunFolder) -> dict[SetId, str]:
@@ -51,6 +75,8 @@ def current_features(folder: RunFolder) -> dict[SetId, str]:
     with suppress(NotFoundError):  # a run may be evaluated far from its video
         index.check_annotations(folder.data())
         seen = {"pixels": _pixels_stamp(index, open_sequences(index, folder.data()))}
+    first = folder.outputs.get(features_file(next(index.sets())), {})
+    seen["describer"] = first.get("inputs", {}).get("describer")  # a stopped run may have left two kinds
     for which in index.sets():
         index.check_manifest(folder.manifests, which)
         if not folder.is_current(features_file(which), _inputs(folder, which) | seen):
@@ -66,27 +92,21 @@ def _inputs(folder: RunFolder, which: SetId) -> Inputs:
 
 
 def _pixels_stamp(index: Index, readers: dict[str, FrameReader]) -> str:
-    stamps = {}
-    for name, entry in index.sequences.items():
-        stamps[name] = entry.size, readers[name].stamp(entry.size if isinstance(entry.size, dict) else ())
-    return fingerprint(stamps)
+    sources = {
+        name: (source.size, source.first_number, readers[name].stamp()) for name, source in index.sequences.items()
+    }
+    return fingerprint(index.source.scale, sources)
 
 
-def _write_features(
-    folder: RunFolder, inputs: dict[SetId, Inputs], readers: dict[str, FrameReader], jobs: int | None
-) -> None:
+def _describer(folder: RunFolder, describe: CropDescriber | None) -> tuple[Describer, NDArray[np.int32]]:
+    """The function that gives the features, and their rectangles."""
+    window = folder.index.bags.window
+    if describe:
+        return partial(describe_crops, describe, window), np.empty((0, 5), np.int32)
     from hda_mil.features.integral import window_features  # Numba is slow to import
 
-    index = folder.index
-    numbers: dict[tuple[str, str], int] = {}
-    windows, labels = zip(*(_columns(index.load(folder.manifests, which), numbers) for which in inputs), strict=True)
-    frames = [FrameRef(name, frame, index.sequences[name].size_of(frame) or (0, 0)) for name, frame in numbers]
-    pool = rectangles(folder.recipe.features.layout, index.bags.window)
-    describe = partial(window_features, window=index.bags.window, rectangles=pool)
-    matrices = extract(frames, windows, readers, describe, jobs=jobs, scratch=folder.path)
-    for which, X, columns in zip(inputs, matrices, labels, strict=True):
-        write_arrays(folder.path / features_file(which), {"X": X, **columns, "rectangles": pool})
-        folder.record(features_file(which), inputs[which])
+    pool = rectangles(folder.recipe.features.layout, window)
+    return partial(window_features, window=window, rectangles=pool), pool
 
 
 def _columns(manifest: Manifest, numbers: dict[tuple[str, str], int]) -> tuple[Integers, Arrays]:

@@ -1,15 +1,82 @@
-"""`inspect`: what the data offers."""
+"""`inspect`: what the data offers, and a recipe that fits it."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from hda_mil.errors import InputError
 from hda_mil.recipe import Recipe
 from hda_mil.run_folder import StrPath
 from hda_mil.sampling.inventory import Inventory, take_inventory
-from hda_mil.sources.dataset import read_dataset
+from hda_mil.sampling.sets import Sampler
+from hda_mil.sampling.split import split_dataset
+from hda_mil.sources.dataset import Dataset, read_dataset
+
+_FEWEST_BAGS = 2  # of each class, for cross-validation
+_ENOUGH_BAGS = 9  # past which no rule is loosened for more
 
 
-def inspect(data: StrPath, recipe: Recipe | None = None) -> list[Inventory]:
-    """Counts for each sequence in the folder `data`."""
+class Inspection(NamedTuple):
+    sequences: list[Inventory]
+    obstacle: str | None
+    """Why `build` would refuse the recipe as it is."""
+    recipe: Recipe | None
+    """The nearest recipe from which a replicate could be drawn."""
+
+
+def inspect(data: StrPath, recipe: Recipe | None = None) -> Inspection:
+    """Count what each sequence in the folder `data` offers, and try the recipe on it."""
     recipe = recipe or Recipe()
     dataset = read_dataset(Path(data), recipe.source)
-    return [take_inventory(footage, recipe.bags) for _, footage in sorted(dataset.sequences.items())]
+    inventories = [take_inventory(footage, recipe.bags) for footage in dataset.sequences.values()]
+    try:
+        _try(dataset, recipe)
+    except InputError as error:
+        return Inspection(inventories, str(error), _fitting(dataset, recipe, inventories))
+    return Inspection(inventories, None, recipe)
+
+
+def _try(dataset: Dataset, recipe: Recipe) -> None:
+    Sampler(split_dataset(dataset, recipe.bags, recipe.seed), recipe.bags, recipe.seed).replicate(0)
+
+
+def _fitting(dataset: Dataset, recipe: Recipe, inventories: list[Inventory]) -> Recipe | None:
+    """Fewer bags if that leaves enough; else looser rules, and then larger frames, as well."""
+    most = sum(each["frames"] - each["empty_frames"] for each in inventories)
+    best = None
+    for looser in _loosenings(recipe, any(each["negative_bags"] for each in inventories)):
+        if looser.source.scale != dataset.settings.scale:
+            dataset = read_dataset(dataset.root, looser.source)
+        found = _with_fewer_bags(dataset, looser, most)
+        if found and (best is None or found.bags.train[0] > best.bags.train[0]):
+            best = found
+        if best and best.bags.train[0] >= min(_ENOUGH_BAGS, recipe.bags.train[0]):
+            break
+    return best
+
+
+def _loosenings(recipe: Recipe, has_empty_frames: bool) -> Iterator[Recipe]:
+    if has_empty_frames:
+        yield recipe
+        yield recipe.changed("bags.occluded=skip-box")
+    yield recipe.changed("bags.negatives=background")
+    yield (loosest := recipe.changed("bags.occluded=skip-box", "bags.negatives=background"))
+    for scale in (2, 4):
+        if scale > recipe.source.scale:
+            yield from [recipe.changed(f"source.scale={scale}")] * has_empty_frames
+            yield loosest.changed(f"source.scale={scale}")
+
+
+def _with_fewer_bags(dataset: Dataset, recipe: Recipe, most: int) -> Recipe | None:
+    count = min(most, recipe.bags.train[0])
+    while count >= _FEWEST_BAGS:
+        share = count / recipe.bags.train[0]
+        train, test = (
+            [max(_FEWEST_BAGS, round(n * share)) for n in part] for part in (recipe.bags.train, recipe.bags.test)
+        )
+        with suppress(InputError):
+            _try(dataset, fewer := recipe.changed(f"bags.train={train}", f"bags.test={test}"))
+            return fewer
+        count -= max(1, count // 10)
+    return None

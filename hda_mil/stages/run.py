@@ -6,7 +6,7 @@ import pandas as pd
 
 from hda_mil.recipe import Recipe
 from hda_mil.run_folder import RunFolder, StrPath
-from hda_mil.sources.hda import SYNTHETIC_MARKER
+from hda_mil.sources.readers.hda import SYNTHETIC_MARKER
 from hda_mil.stages.build import build
 from hda_mil.stages.evaluate import evaluate
 from hda_mil.stages.features import extract_features

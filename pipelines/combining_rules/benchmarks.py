@@ -33,7 +33,7 @@ RULES = ["gamma", "sum", "product"]
 def held_out_bags(data: BagData, C: float, fold: tuple[np.ndarray, np.ndarray]) -> pd.DataFrame:
     """A row for each: whether each rule got it right, and its share of concept instances."""
     train, test = ([data.bags[i] for i in indices] for indices in fold)
-    qda = QuadraticDiscriminantAnalysis(solver="eigen", shrinkage="auto")
+    qda = QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.1)  # needs scikit-learn 1.8
     model = GammaRule(C, class_weight=None, alpha_classifier=qda).fit(train, data.labels[fold[0]])
     labels, scores = data.labels[fold[1]], model.rule_scores(test)
     shares = [concept.mean() for concept in model.predict_instances(test)]

@@ -65,7 +65,7 @@ def test_real_raw_frames_of_version_5_start_at_8192(shared):
     [
         (header(201)[:900], "no Norpix header"),
         ((header(201) + records(".jpg", 16))[:-100], "frame 3 of the header's 4"),
-        (header(201, count=2**31) + records(".jpg", 16), "frame 4 of the header's"),
+        (header(201, count=10**6) + records(".jpg", 16), "frame 4 of the header's"),
         (header(201, count=1) + records(".jpg", 16), "frame 1 is missing"),
         (header(200, stride=2304) + FRAMES.tobytes()[:-1], "frame 3"),
         (header(200, stride=100), "do not make"),

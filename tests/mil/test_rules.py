@@ -1,4 +1,8 @@
+import subprocess
+import sys
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,7 +19,7 @@ from hda_mil.mil import GammaRule, two_gaussians
 from hda_mil.mil.bags import as_bags
 from hda_mil.mil.folds import stratified_folds
 from hda_mil.mil.rules import RULES, concept_posterior, concept_score
-from tests.support import planted
+from tests.support import ROOT, planted
 
 BAGS, LABELS, _ = planted()
 NEW, NEW_LABELS, _ = planted(seed=1)
@@ -108,3 +112,14 @@ def test_a_given_alpha_is_used():
     expected = concept_posterior(logit(model.bag_posteriors(NEW)[0]), 0.3, 0.5)
     np.testing.assert_allclose(model.concept_posteriors(NEW)[0], expected, atol=1e-9)
     np.testing.assert_allclose(expit(model.score_instances(NEW)[0] + np.log(2.4)), model.bag_posteriors(NEW)[0])
+
+
+def test_the_papers_script_reaches_its_table_1(shared, tmp_path):
+    script = ROOT / "pipelines/combining_rules/benchmarks.py"
+    subprocess.run(
+        [sys.executable, script, shared / "bags", tmp_path, "--repeats", "1"], check=True, capture_output=True
+    )
+    table = pd.read_csv(tmp_path / "table-1.csv", index_col=[1, 0])
+    gaps = (table.loc["ours"] - table.loc["published"]).drop("alpha")
+    assert gaps.min(axis=None) >= -4
+    assert table.loc["ours"].Mean.drop("alpha").min() >= 78.5

@@ -12,7 +12,14 @@ from hda_mil.sampling.regions import Patch, Region, negative_region, positive_re
 halves = st.integers(-10, 70).map(lambda n: n / 2)
 boxes = st.builds(Box, halves, halves, halves.map(abs), halves.map(abs))
 annotations = st.builds(Annotation, st.just("person"), boxes, flaw=st.sampled_from([None, None, "occluded"]))
-frames = st.builds(Frame, st.just("s"), st.just(0), st.just((36, 30)), st.lists(annotations, max_size=4).map(tuple))
+frames = st.builds(
+    Frame,
+    st.just("s"),
+    st.just(0),
+    st.just((36, 30)),
+    st.lists(annotations, max_size=4).map(tuple),
+    st.lists(boxes, max_size=1).map(tuple),
+)
 
 
 def shared_pixels(a, b, side):
@@ -33,7 +40,8 @@ def test_regions_hold_exactly_the_allowed_corners(frame):
     def touches(x, y, box):
         return box.x - 6 < x < box.x + box.width and box.y - 6 < y < box.y + box.height
 
-    corners = [p for p in product(range(31), range(25)) if not any(touches(*p, box) for box in frame.flawed_boxes)]
+    barred = [*frame.flawed_boxes, *frame.excluded]
+    corners = [p for p in product(range(31), range(25)) if not any(touches(*p, box) for box in barred)]
     assert points_of(positive_region(frame, 6)) == [p for p in corners if any(inside(*p, b) for b in frame.clean_boxes)]
     assert points_of(negative_region(frame, 6)) == [
         p for p in corners if not any(touches(*p, b) for b in frame.clean_boxes)

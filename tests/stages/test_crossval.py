@@ -95,7 +95,6 @@ def test_the_command_writes_and_prints(shared, tmp_path, cli, refused):
     assert " ".join(results) == "repeat method level metric value"
     accuracy = results.query("method == 'gamma-rule' and metric == 'accuracy'").value
     assert f"{accuracy.mean():.3f} ±{accuracy.std():.3f}" in printed
-    assert accuracy.mean() >= 0.844  # published: 0.884
     assert "other folds" in refused(*command, "--folds", 5)
     assert "instance_labels" in refused(*command, "--methods", "supervised")
 

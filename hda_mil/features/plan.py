@@ -1,0 +1,63 @@
+"""The distinct windows of many sets, in tasks that visit each frame once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hda_mil.errors import InputError
+from hda_mil.formats.pictures import Pixels
+from hda_mil.sources.pixels import FrameReader
+
+Integers = NDArray[np.int64]
+
+_FRAMES_IN_TASK = 32
+_WINDOWS_IN_TASK = 4096
+
+
+class Task(NamedTuple):
+    reader: FrameReader
+    frames: list[str]
+    corners: list[Integers]
+    first: int
+    """The number of its first window; the rest follow."""
+
+    def decoded(self) -> Iterator[tuple[Pixels, Integers]]:
+        return zip(self.reader.read(self.frames), self.corners, strict=True)
+
+
+class Plan(NamedTuple):
+    tasks: list[Task]
+    rows: list[Integers]
+    """For each set, the number of each row's window."""
+
+
+def plan_visits(
+    frames: Sequence[tuple[str, str]], sets: Sequence[Integers], readers: Mapping[str, FrameReader]
+) -> Plan:
+    """`frames` are (sequence, frame), and each set's windows are rows of (index into `frames`, x, y)."""
+    order = sorted(range(len(frames)), key=lambda i: (frames[i][0], len(frames[i][1]), frames[i][1]))
+    windows = np.concatenate(sets)
+    windows[:, 0] = np.argsort(order)[windows[:, 0]]
+    shape = tuple(windows.max(axis=0) + 1)
+    distinct, rows = np.unique(np.ravel_multi_index(tuple(windows.T), shape), return_inverse=True)
+    frame_of, *corner = np.unravel_index(distinct, shape)
+    firsts = np.searchsorted(frame_of, range(len(frames)))
+    corners = np.split(np.column_stack(corner), firsts[1:])
+
+    tasks, step = [], max(1, min(_FRAMES_IN_TASK, _WINDOWS_IN_TASK * len(frames) // len(distinct)))
+    for sequence, members in groupby(range(len(frames)), key=lambda rank: frames[order[rank]][0]):
+        ranks, reader = list(members), readers[sequence]
+        length = step if reader.random_access else len(ranks)
+        for part in (ranks[start : start + length] for start in range(0, len(ranks), length)):
+            names = [frames[order[rank]][1] for rank in part]
+            tasks.append(Task(reader, names, [corners[rank] for rank in part], int(firsts[part[0]])))
+    return Plan(tasks, np.split(rows, np.cumsum([len(each) for each in sets[:-1]], dtype=int)))
+
+
+def crops(pixels: Pixels, corners: Integers, window: int) -> Pixels:
+    if (corners + window > pixels.shape[1::-1]).any():
+        raise InputError("A window leaves its frame. Run `hda-mil verify` for the row.")
+    return np.stack([pixels[y : y + window, x : x + window] for x, y in corners])

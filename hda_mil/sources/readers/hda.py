@@ -1,0 +1,96 @@
+"""HDA's layout: `hda_annotations/camNN.txt` beside `hda_image_sequences_matlab/cameraNN.seq`."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from hda_mil.errors import InputError, NotFoundError
+from hda_mil.files import head
+from hda_mil.formats.vbb import Track, read_vbb
+from hda_mil.records import Annotation, Flaw, Footage, Frame
+from hda_mil.sources.clips import gather_clip
+from hda_mil.sources.tree import Tree, inside, numbered_pictures
+
+ANNOTATIONS = "hda_annotations"
+VIDEO = "hda_image_sequences_matlab"
+SYNTHETIC_MARKER = "SYNTHETIC.txt"
+PAPER_TRAIN = ("53", "56", "57", "58")
+PAPER_TEST = ("50", "59")
+HOW_TO_GET_VIDEO = (
+    "HDA's makers give its video out on request: see http://vislab.isr.ist.utl.pt/hda-dataset/. "
+    f"Put the cameraNN.seq files in {VIDEO}/, or pass --data if they are elsewhere."
+)
+
+_SIZES = {
+    **dict.fromkeys(("02", "17", "18", "19", "40"), (640, 480)),
+    **{str(camera): (1280, 800) for camera in range(50, 60)},
+    "60": (2560, 1600),
+}
+_FILE_NAME = re.compile(r"cam(\d+)(_rev\d)?\.txt", re.IGNORECASE)
+
+
+def recognises(path: Path) -> bool:
+    return bool(_FILE_NAME.fullmatch(path.name)) and (path.parent.name.lower() == ANNOTATIONS or b"vbb" in head(path))
+
+
+def read(paths: list[Path], tree: Tree) -> list[Footage]:
+    """A revision sorts after the file that it corrects, and so replaces it."""
+    paths = [path for path in paths if path.parent.name.lower() == ANNOTATIONS] or paths
+    if len(folders := sorted({tree.relative(path.parent) for path in paths})) > 1:
+        raise InputError(f"{tree.root}: has cameras in {' and '.join(folders)}. Name one in source.annotations.")
+    in_order = sorted(paths, key=lambda path: path.name.lower())
+    cameras = {match[1]: path for path in in_order if (match := _FILE_NAME.fullmatch(path.name))}
+    return [_camera(camera, path, tree) for camera, path in cameras.items()]
+
+
+def find_pixels(camera: str, tree: Tree) -> Path:
+    """The camera's video or folder of extracted frames or, where there is none, the video's usual place."""
+    usual = inside(tree.root, tree.settings.images or VIDEO) / f"camera{camera}.seq"
+    name = re.compile(rf"(cam|camera)[-_]?{re.escape(camera)}", re.IGNORECASE)
+    if usual.is_file():
+        return usual
+    return next((path for path in tree.videos + tree.picture_folders if name.fullmatch(path.stem)), usual)
+
+
+def _camera(camera: str, path: Path, tree: Tree) -> Footage:
+    n_frames, tracks = read_vbb(path)
+    found = defaultdict(list)
+    for number, track in enumerate(tracks):
+        for frame, annotation in enumerate(_annotations(track, str(number)), track.start):
+            found[frame].append(annotation)
+    pixels = find_pixels(camera, tree)
+    if pixels.is_dir() and 0 not in (numbers := numbered_pictures(pixels)) and n_frames not in numbers:
+        raise InputError(
+            f"{pixels}: has neither picture 0 nor picture {n_frames}, so nothing says whether it counts from 0 or "
+            "from 1. Extract every frame."
+        )
+    if pixels.exists():
+        footage = gather_clip(camera, found, pixels, [path], tree, looked_at=range(n_frames))
+        _check_boxes_fit(footage, tracks)
+        return footage
+    if camera not in _SIZES:
+        raise NotFoundError(
+            f"{pixels}: no such video. Camera {camera} is not one of HDA's, so only its video can give the size "
+            "of its frames. Put it there, or name its folder in source.images."
+        )
+    frames = [Frame(camera, key, _SIZES[camera], tuple(found.get(key, ()))) for key in range(n_frames)]
+    return Footage(camera, frames, pixels, [path], _SIZES[camera])
+
+
+def _annotations(track: Track, name: str) -> list[Annotation]:
+    kind = re.sub(r"(\d+|unk)$", "", track.label.lower())  # person032 and personUnk are both persons
+    label = "person" if kind == "crowd" else kind
+    flaws: list[Flaw | None] = ["crowd" if kind == "crowd" else "occluded" if flag else None for flag in track.occluded]
+    return [Annotation(label, box, name, flaw) for box, flaw in zip(track.boxes, flaws, strict=True)]
+
+
+def _check_boxes_fit(footage: Footage, tracks: list[Track]) -> None:
+    """The annotations state no size. But HDA's boxes end at the frame's edge, and its cameras' sizes are known."""
+    if footage.name in _SIZES and footage.frames and (size := footage.frames[0].size) != _SIZES[footage.name]:
+        boxes = [box for track in tracks for box in track.boxes]
+        if size > _SIZES[footage.name] or any(box.right > size[0] + 1 or box.bottom > size[1] + 1 for box in boxes):
+            raise InputError(
+                "{}: its frames are {}×{}, but HDA's camera {} was annotated at {}×{}. Use the original video.".format(
+                    footage.pixels, *size, footage.name, *_SIZES[footage.name]
+                )
+            )

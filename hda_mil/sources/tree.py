@@ -1,0 +1,156 @@
+"""The files in DATA, listed once, and the search for the pictures and videos that annotations name."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from hda_mil.errors import InputError, NotFoundError
+from hda_mil.sources.settings import SourceSettings
+
+PICTURES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+VIDEOS = {".seq", ".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv"}
+_MAX_FILES = 5_000_000
+_OWN_OUTPUT = {"run.json", "crossval.json", "export.json"}
+
+
+def inside(root: Path, relative: str) -> Path:
+    """A path from a manifest or recipe, which may come from a stranger and so must stay within `root`."""
+    parts = PureWindowsPath(relative)  # the stricter reading: it knows drives and both slashes
+    if parts.anchor or ".." in parts.parts or "\0" in relative:
+        raise InputError(
+            f"The path {relative!r} leaves {root}. Paths are relative to DATA; put a link there, or take as DATA "
+            "a folder that holds everything."
+        )
+    return root / PurePosixPath(*parts.parts)
+
+
+def lists_classes(path: Path) -> bool:
+    return path.suffix.lower() in (".names", ".yaml", ".yml") or path.name.lower() == "classes.txt"
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z]+|\d+", text.lower()))
+
+
+def numbered_pictures(folder: Path) -> dict[int, Path]:
+    """A folder of extracted frames, by the last number in each name."""
+    numbered: dict[int, Path] = {}
+    for path in sorted(folder.iterdir()):
+        if path.suffix.lower() not in PICTURES or path.name[0] == "." or not (numbers := re.findall(r"\d+", path.stem)):
+            continue
+        if (other := numbered.setdefault(int(numbers[-1]), path)) != path:
+            raise InputError(f"{folder}: {other.name} and {path.name} have the same number. Keep one of them.")
+    return numbered
+
+
+class Tree:
+    def __init__(self, root: Path, settings: SourceSettings) -> None:
+        if not root.is_dir():
+            raise NotFoundError(f"{root}: no such folder. DATA is the folder that holds the annotations.")
+        self.root, self.settings = root, settings
+        for key in ("annotations", "images"):
+            if not (path := inside(root, getattr(settings, key) or ".")).exists():
+                raise NotFoundError(
+                    f"{path}: source.{key} names it, but it does not exist. Paths are relative to DATA."
+                )
+        self._listings: dict[Path, list[Path]] = {}
+
+    @property
+    def named_file(self) -> Path | None:
+        """`source.annotations`, if it is a file."""
+        path = inside(self.root, self.settings.annotations or ".")
+        return path if path.is_file() else None
+
+    @property
+    def annotation_files(self) -> list[Path]:
+        """A list of classes stands for the files beside and below it."""
+        path = inside(self.root, self.settings.annotations or ".")
+        return self.files_under(path.parent if self.named_file and lists_classes(path) else path)
+
+    @property
+    def pixel_files(self) -> list[Path]:
+        return self.files_under(inside(self.root, self.settings.images or "."))
+
+    @cached_property
+    def picture_folders(self) -> list[Path]:
+        return list(dict.fromkeys(path.parent for path in self.pixel_files if path.suffix.lower() in PICTURES))
+
+    @cached_property
+    def videos(self) -> list[Path]:
+        return [path for path in self.pixel_files if path.suffix.lower() in VIDEOS]
+
+    def relative(self, path: Path) -> str:
+        return "/".join(path.parts[len(self.root.parts) :]) or "."
+
+    def files_under(self, top: Path) -> list[Path]:
+        """In order, through links, and without hidden files or this program's own output."""
+        if top not in self._listings:
+            self._listings[top] = [top] if top.is_file() else sorted(self._walk(top), key=os.fspath)
+        return self._listings[top]
+
+    def picture(self, name: str, named_in: Path) -> Path | None:
+        """The picture that an annotation file names, by any path or with any suffix."""
+        given = PureWindowsPath(name.lower())
+        found = self._pictures_by_stem.get(given.stem if given.suffix in PICTURES else given.name, [])
+        if len(found) <= 1:
+            return found[0] if found else None
+
+        def likeness(path: Path) -> tuple[int, int, int]:
+            ends = zip(
+                reversed(PureWindowsPath(self.relative(path).lower()).parts), reversed(given.parts), strict=False
+            )
+            same_end = next((i for i, (ours, theirs) in enumerate(ends) if ours != theirs), len(given.parts))
+            shared = words(self.relative(path.parent)) & words(f"{self.relative(named_in)} {given.parent}")
+            return same_end, len(shared), "images" in self.relative(path.parent).lower()
+
+        return self._likeliest(found, map(likeness, found), f"{named_in}: {name!r}")
+
+    def footage(self, name: str, named_in: Path, *, alone: bool) -> Path:
+        """The video or folder of frames with this name or, for a sequence that is `alone`, the only one there is."""
+        stem = (
+            PureWindowsPath(name).stem if PureWindowsPath(name).suffix.lower() in VIDEOS else PureWindowsPath(name).name
+        )
+        named = [path for path in self.videos if path.stem.lower() == stem.lower()]
+        named = named or [
+            path for path in self.picture_folders if stem.lower() in (path.name.lower(), path.parent.name.lower())
+        ]
+        beside = [path for path in self.videos or self.picture_folders if named_in.parent in path.parents]
+        if not (found := named or (beside or self.videos or self.picture_folders if alone else [])):
+            raise NotFoundError(
+                f"{named_in}: there is no video or folder of frames named {name!r}. Put it in DATA, or name its "
+                "place in source.images."
+            )
+        nearness = (len(os.path.commonpath([path, named_in])) for path in found)
+        return self._likeliest(found, nearness, f"{named_in}: {name!r}")
+
+    @cached_property
+    def _pictures_by_stem(self) -> dict[str, list[Path]]:
+        by_stem = defaultdict(list)
+        for path in self.pixel_files:
+            if path.suffix.lower() in PICTURES:
+                by_stem[path.stem.lower()].append(path)
+        return by_stem
+
+    def _likeliest(self, paths: list[Path], merits: Iterable[int | tuple[int, ...]], what: str) -> Path:
+        ranked = sorted(zip(merits, paths, strict=True), reverse=True)
+        if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
+            first, second = sorted(self.relative(path) for _, path in ranked[:2])
+            raise InputError(f"{what} may be {first} or {second}. Name the right place in source.images.")
+        return ranked[0][1]
+
+    def _walk(self, top: Path) -> list[Path]:
+        files: list[Path] = []
+        for folder, subfolders, names in os.walk(top, followlinks=True):
+            here = Path(folder)
+            loops = here.is_symlink() and any(here.samefile(above) for above in here.parents)
+            if loops or (here != top and _OWN_OUTPUT.intersection(names)):
+                subfolders.clear()
+                continue
+            subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
+            files += [here / name for name in names if name[0] != "."]
+            if len(files) > _MAX_FILES:
+                raise InputError(f"{top}: holds over {_MAX_FILES:,} files. Set source.annotations and source.images.")
+        return files
