@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -38,11 +38,17 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, table: Any) -> Any:
-        for key in table if isinstance(table, dict) else ():
+    def _check_keys(cls, table: Any) -> Any:
+        """Refuse unknown keys, and take a choice in any letter case."""
+        if not isinstance(table, dict):
+            return table
+        for key in table:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key!r}. {suggest(key, cls._known_keys())}")
-        return table
+        choices = {key for key in table if get_origin(cls.model_fields[key].annotation) is Literal}
+        return {
+            key: value.lower() if key in choices and isinstance(value, str) else value for key, value in table.items()
+        }
 
     @classmethod
     def _known_keys(cls) -> list[str]:

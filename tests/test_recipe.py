@@ -19,7 +19,7 @@ def test_values_are_toml_or_bare_words():
     recipe = Recipe().changed(
         "seed=1",
         "bags.size = [5, 20]",
-        "bags.spread=frames",
+        "bags.spread=Frames",
         "source.train=[02,17]",
         "source.test=[50]",
         "bags.rates=0.5",

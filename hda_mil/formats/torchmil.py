@@ -12,7 +12,7 @@ def write_torchmil(folder: Path, data: BagData, corners: list[Array]) -> None:
     """`corners` are each bag's windows' top left pixels."""
     contents: dict[str, Iterable[Array]] = {
         "features": data.bags,
-        "labels": data.labels[:, None],
+        "labels": data.labels,
         "inst_labels": data.instance_labels or [],
         "coords": corners,
     }

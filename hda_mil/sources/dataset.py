@@ -1,5 +1,7 @@
 """Reading a data set as the recipe asks."""
 
+import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -86,15 +88,20 @@ def _annotation_files(name: str, tree: Tree) -> list[Path]:
 
 def _wanted_labels(root: Path, sequences: list[Footage], classes: tuple[str, ...]) -> set[str]:
     labels = {found.label for footage in sequences for frame in footage.frames for found in frame.annotations}
-    present = {label.strip().casefold() for label in labels}
+    present = set(map(_plain, labels))
     for name in classes:
-        if name.casefold() not in present:
+        if _plain(name) not in present:
             notes = "".join(f" In {footage.name}, {note}." for footage in sequences[:3] for note in footage.notes)
             raise InputError(
                 f"{root}: has no box of class {name!r}. Set source.classes to some of: "
                 f"{', '.join(sorted(present)) or '(it has no boxes at all)'}.{notes}"
             )
-    return {label for label in labels if label.strip().casefold() in map(str.casefold, classes)}
+    return {label for label in labels if _plain(label) in map(_plain, classes)}
+
+
+def _plain(label: str) -> str:
+    """`Person.` is a person. Taken for another class, it would make its picture a negative bag."""
+    return re.sub(r"^[\W_]+|[\W_]+$", "", unicodedata.normalize("NFKC", label).casefold()) or label
 
 
 def _prepare(footage: Footage, labels: set[str], settings: SourceSettings) -> Footage:

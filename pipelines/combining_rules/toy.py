@@ -53,8 +53,10 @@ def figure_3(accuracies: pd.DataFrame, estimates: pd.DataFrame) -> Figure:
         alphas.errorbar(summary.index, summary["mean"], summary["std"], marker="o", label=f"β = {beta}")
     alphas.axline((0.5, 0.5), slope=1, color="grey", linestyle=":")
     alphas.set(title="(c) Estimating α in 10 dimensions", xlabel="α", ylabel="estimate")
-    for axes in figure.axes:
-        axes.legend()
+    scatter.legend()
+    alphas.legend()
+    for axes in by_k:
+        axes.legend(loc="lower center", ncols=len(RULES), columnspacing=0.8, handlelength=1.2)
     return figure
 
 

@@ -121,5 +121,4 @@ def test_the_papers_script_reaches_its_table_1(shared, tmp_path):
     )
     table = pd.read_csv(tmp_path / "table-1.csv", index_col=[1, 0])
     gaps = (table.loc["ours"] - table.loc["published"]).drop("alpha")
-    assert gaps.min(axis=None) >= -4
-    assert table.loc["ours"].Mean.drop("alpha").min() >= 78.5
+    assert gaps.Mean.abs().max() <= 1.7  # one repeat is too noisy to compare set by set

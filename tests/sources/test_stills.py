@@ -170,6 +170,7 @@ def test_coco_damage_is_named(pictures, text, message):
         BOXES,
         "\ufeffMy boxes\r\n\r\n" + BOXES.replace("\n", "\r\n,,,,,\r\n"),
         BOXES.replace(",", ";").replace("10.5", "10,5"),
+        BOXES.replace("Person", " \uff30erson."),
         BOXES.replace("filename,class,xmin", "File Name,LABEL,X_Min").replace("a.png", r"C:\old\A.PNG"),
         "image,x,y,width,height\na.png,10.5,20,99.5,70\nb.png\n",
         "image,cx,cy,w,h\na,60.25,55,99.5,70\nb,,,,\n",

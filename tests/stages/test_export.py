@@ -39,7 +39,7 @@ def test_torchmil_has_four_files_a_bag(own_run, stored, tmp_path):
     rows = pd.read_csv(own_run / f"manifests/{SET}.csv")
     expected = {
         "features": stored.bags,
-        "labels": stored.labels[:, None],
+        "labels": stored.labels,
         "inst_labels": stored.instance_labels,
         "coords": rows[["x", "y"]].to_numpy().reshape(36, 10, 2),
     }
