@@ -20,7 +20,13 @@ from tests.support import planted
 
 BAGS, LABELS, TRUTH = planted()
 NEW, NEW_LABELS, NEW_TRUTH = planted(seed=1)
-INSTANCE_LEARNERS = [mil.InstanceMarginSVM(), mil.BagMarginSVM(), mil.GammaRule(), mil.SingleInstanceSVM()]
+INSTANCE_LEARNERS = [
+    mil.InstanceMarginSVM(),
+    mil.BagMarginSVM(),
+    mil.GammaRule(),
+    mil.SingleInstanceSVM(),
+    mil.AutoMIL(),
+]
 LEARNERS = [*INSTANCE_LEARNERS, mil.SetKernelSVM(), mil.MILES(), mil.MInD(), mil.TunedThreshold(mil.BagMarginSVM())]
 
 
