@@ -23,6 +23,7 @@ _HOMES = {
     "paper_tables": "stages.evaluate",
     "run_study": "stages.run",
     "verify": "stages.verify",
+    "write_report": "stages.report",
 }
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from hda_mil.stages.export import export as export
     from hda_mil.stages.features import extract_features as extract_features
     from hda_mil.stages.inspect import inspect as inspect
+    from hda_mil.stages.report import write_report as write_report
     from hda_mil.stages.run import demo as demo
     from hda_mil.stages.run import run_study as run_study
     from hda_mil.stages.verify import verify as verify

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import hda_mil
-from hda_mil.cli.printing import inspection_text, sets_text, split_text
+from hda_mil.cli.printing import inspection_text, sets_text
 from hda_mil.errors import InputError
 
 _PATH = click.Path(path_type=Path)
@@ -61,6 +61,7 @@ def demo(out: Path, overwrite: bool, jobs: int | None) -> None:
     """Run the whole study on a synthetic scene."""
     hda_mil.demo(out, overwrite=overwrite, jobs=jobs)
     _print_tables(out)
+    click.echo(f"\nReport: {out / 'report.html'}")
 
 
 @main.command()
@@ -85,7 +86,7 @@ def inspect(data: Path, recipe: Path | None, changes: tuple[str, ...], as_json: 
 def build(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **options: Any) -> None:
     """Sample bags from DATA's annotations into manifests."""
     index, sets = hda_mil.build(data, out, hda_mil.Recipe.load(recipe, changes), **options)
-    click.echo(f"{split_text(index)}\n{sets_text(sets)}")
+    click.echo(f"{index.split_text}\n{sets_text(sets)}")
 
 
 @main.command()
@@ -120,6 +121,15 @@ def run(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **
     """Run every stage on DATA."""
     hda_mil.run_study(data, out, hda_mil.Recipe.load(recipe, changes), **options)
     _print_tables(out)
+    click.echo(f"\nReport: {out / 'report.html'}")
+
+
+@main.command()
+@run_argument
+@moved_option
+def report(run: Path, data: Path | None) -> None:
+    """Write RUN's results as a page, with figures and tables."""
+    click.echo(f"Report: {hda_mil.write_report(run, data)}")
 
 
 @main.command()
@@ -166,4 +176,4 @@ def _print_tables(run: Path) -> None:
 
     index = RunFolder(run).index
     label = "Synthetic data: these figures say nothing about HDA. " if index.synthetic else ""
-    click.echo("\n\n".join([label + split_text(index), *map(str, hda_mil.paper_tables(run))]))
+    click.echo("\n\n".join([label + index.split_text, *map(str, hda_mil.paper_tables(run))]))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hda_mil.sampling.index import Index
     from hda_mil.sampling.inventory import Inventory
     from hda_mil.stages.build import SetSummary
     from hda_mil.stages.inspect import Inspection
@@ -41,17 +40,6 @@ def _left_out_text(inventories: Sequence["Inventory"]) -> str:
         for remark in (*(f"{count} frames {cause}" for cause, count in each["left_out"].items()), *each["notes"])
     ]
     return "\n".join(["Left out:", *lines]) if lines else ""
-
-
-def split_text(index: "Index") -> str:
-    if index.pictures:
-        train, test = (
-            ", ".join(f"{len(names)} pictures in {folder}" for folder, names in index.pictures[part].items())
-            for part in ("train", "test")
-        )
-    else:
-        train, test = (", ".join(names or ()) for names in (index.source.train, index.source.test))
-    return f"Training on {train}; testing on {test}."
 
 
 def sets_text(sets: Sequence["SetSummary"]) -> str:

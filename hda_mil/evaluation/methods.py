@@ -12,6 +12,7 @@ from hda_mil.settings import suggest
 Grid = Mapping[str, Sequence[Any]]
 
 SUPERVISED = "supervised"  # the one method that is shown instance labels
+OTHER_START = {"bag-margin": "bag-margin-classic", "bag-margin-classic": "bag-margin"}
 
 _C = (0.1, 1.0, 10.0, 100.0)
 KERNEL_GRIDS: dict[str, Grid] = {  # in the order in which ties are broken
@@ -74,6 +75,7 @@ METHODS = {
         Method("set-kernel", "Set kernel", "SetKernelSVM"),
         Method("miles", "MILES", "MILES", grid=KERNEL_GRIDS["rbf"]),
         Method("mind", "MInD", "MInD"),
+        Method("auto", "AutoMIL", "AutoMIL", grid={}),
         Method(SUPERVISED, "Supervised", "SupervisedSVM"),
     )
 }

@@ -5,13 +5,16 @@ import numpy as np
 from hda_mil.formats.bag_data import Array
 
 
+def shares_below(scores: Array, others: Array) -> Array:
+    """The share of `others` that each score beats, with a tie as a half."""
+    others = np.sort(others)
+    return (np.searchsorted(others, scores, "left") + np.searchsorted(others, scores, "right")) / (2 * len(others))
+
+
 def auc(truth: Array, scores: Array) -> float:
-    """The chance that a positive outscores a negative, with a tie as a half."""
-    negatives, positives = np.sort(scores[~truth]), scores[truth]
-    if not len(negatives) or not len(positives) or np.isnan(scores).any():
+    if truth.all() or not truth.any() or np.isnan(scores).any():
         return np.nan
-    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
-    return float(beaten.mean() / (2 * len(negatives)))
+    return float(shares_below(scores[truth], scores[~truth]).mean())
 
 
 def balanced_accuracy(truth: Array, predicted: Array) -> float:

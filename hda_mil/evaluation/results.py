@@ -15,6 +15,8 @@ from hda_mil.formats.arrays import read_arrays
 from hda_mil.formats.bag_data import Array, BagData
 from hda_mil.sampling.index import SetId
 
+_IDENTITY = ("replicate", "train_set", "train_rate", "method", "kernel")
+
 
 def sets_table(files: Mapping[SetId, Path]) -> pd.DataFrame:
     """The numbers of bags and instances in each set."""
@@ -71,28 +73,25 @@ def models_table(fits: Sequence[Fit]) -> pd.DataFrame:
 
 def scores_table(fits: Sequence[Fit], testing: Mapping[int, BagData], level: str) -> pd.DataFrame:
     """Every model's score for every bag or, at the level "instance", for every row of Testing's manifest."""
-    parts = []
+    models, parts = [], []
     for fit in fits:
         data = testing[fit.on.replicate]
-        if (truth := dict(_levels(fit, data)).get(level)) is None:
-            continue
-        where = {"bag_id": data.bag_ids, "group": data.groups}
-        if level == "instance":
-            where = {"bag_id": np.repeat(data.bag_ids, list(map(len, data.bags))), "row": np.arange(len(truth))}
-        said = {"predicted": fit.said[f"{level}_predicted"].astype(int), "score": fit.said[f"{level}_score"]}
-        parts.append(pd.DataFrame(_identity(fit) | where | {"label": truth.astype(int)} | said))
-    columns = [*_identity(fits[0]), "bag_id", "row", "label", "predicted", "score"]
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+        if (truth := dict(_levels(fit, data)).get(level)) is not None:
+            bag_id = data.bag_ids if level == "bag" else np.repeat(data.bag_ids, list(map(len, data.bags)))
+            said = fit.said[f"{level}_predicted"].astype(int), fit.said[f"{level}_score"].astype(np.float32)
+            models.append(_identity(fit) | {"C": fit.candidate.settings.get("C")})
+            parts.append((bag_id, np.arange(len(truth)), truth.astype(int), *said))
+    table = pd.DataFrame(models, columns=[*_IDENTITY, "C"]).loc[
+        np.repeat(range(len(parts)), [len(p[0]) for p in parts])
+    ]
+    for column, name in enumerate(("bag_id", "row", "label", "predicted", "score")):
+        table[name] = np.concatenate([part[column] for part in parts] or [np.empty(0)])
+    return table.drop(columns="row") if level == "bag" else table
 
 
 def _identity(fit: Fit) -> dict[str, Any]:
-    return {
-        "replicate": fit.on.replicate,
-        "train_set": fit.on.name,
-        "train_rate": fit.on.rate or np.nan,
-        "method": fit.candidate.method.id,
-        "kernel": fit.candidate.kernel,
-    }
+    (replicate, name, rate), (method, kernel, _) = fit.on, fit.candidate
+    return dict(zip(_IDENTITY, (replicate, name, rate or np.nan, method.id, kernel), strict=True))
 
 
 def _settings(settings: Mapping[str, Any]) -> dict[str, Any]:

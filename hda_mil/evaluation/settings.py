@@ -9,7 +9,13 @@ from hda_mil.settings import Settings, Several
 
 
 class EvaluationSettings(Settings):
-    methods: Several[Annotated[str, AfterValidator(method_id)]] = ("instance-margin", "bag-margin", "gamma-rule")
+    methods: Several[Annotated[str, AfterValidator(method_id)]] = (
+        "instance-margin",
+        "bag-margin",
+        "gamma-rule",
+        "auto",
+        "supervised",
+    )
     kernels: Several[Literal["linear", "poly", "rbf"]] = ("linear", "poly", "rbf")
     folds: int = Field(default=3, ge=2, le=100)
     select: Literal["training-cl", "each-rate"] = "training-cl"

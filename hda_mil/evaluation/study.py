@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from hda_mil.evaluation.cache import Cache
 from hda_mil.evaluation.fitting import Training, fit_each, outcome
-from hda_mil.evaluation.methods import Candidate, Method
+from hda_mil.evaluation.methods import METHODS, OTHER_START, SUPERVISED, Candidate, Method
 from hda_mil.evaluation.selection import best, held_out_predictions, pooled_scores
 from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.formats.arrays import Arrays
@@ -77,6 +77,21 @@ class Study:
                 if on == self._selects_on(which):
                     kernels = [None] if which.rate else list(dict.fromkeys(each.kernel for each in candidates))
                     yield from ((which, candidates[best(candidates, scores, kernel)]) for kernel in kernels)
+
+    def sweep(self, selections: Sequence[Selection]) -> Iterator[tuple[SetId, Candidate]]:
+        """Every C at every rate, and both starts of MI-SVM. The kernel is the paper's, RBF, where the study has it."""
+        studied = {selection.candidates[0].method.id for selection in selections}
+        for which, (on, candidates, scores) in product(self._training_sets, selections):
+            method, kernels = candidates[0].method, [each.kernel for each in candidates]
+            if not which.rate or on != self._selects_on(which) or method.id not in METHODS or method.id == SUPERVISED:
+                continue
+            winner = candidates[best(candidates, scores, "rbf" if "rbf" in kernels else kernels[0])]
+            if "C" not in winner.settings:
+                continue
+            variants = [each for each in candidates if each.settings | {"C": 0} == winner.settings | {"C": 0}]
+            yield from ((which, each) for each in variants)
+            if (other := OTHER_START.get(method.id)) and other not in studied:
+                yield from ((which, each._replace(method=METHODS[other])) for each in variants)
 
     def fit(self, wanted: Sequence[tuple[SetId, Candidate]]) -> list[Fit]:
         missing: defaultdict[SetId, list[Candidate]] = defaultdict(list)

@@ -1,6 +1,8 @@
 """`index.json`: all that a folder of manifests needs in order to stand alone."""
 
 import json
+import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -10,6 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.files import check_version, checksum, fingerprint, read_json
 from hda_mil.formats.manifest import Manifest, read_manifest, render_manifest
+from hda_mil.records import FrameKey
+from hda_mil.sampling.groups import find_episodes
 from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
 from hda_mil.sampling.split import Split
 from hda_mil.sources.dataset import Dataset
@@ -43,6 +47,8 @@ class Index(BaseModel):
     pictures: dict[str, dict[str, list[str]]] | None
     """Each part's pictures by folder, where the split is not by whole sequences."""
     sequences: dict[str, PixelSource]
+    episodes: dict[str, list[int]]
+    """For each test video, the frames at which a track, or a run of empty frames, starts a new episode."""
     annotations: dict[str, str]
     """Each annotation file's SHA-256."""
     manifests: dict[str, str]
@@ -76,6 +82,11 @@ class Index(BaseModel):
             synthetic=dataset.synthetic,
             pictures=None if whole else pictures,
             sequences=sources,
+            episodes={
+                name: sorted({int(start) for start in find_episodes([frames]).values()})
+                for name, frames in split.test.items()
+                if isinstance(frames[0].key, int)
+            },
             annotations={name: checksum(dataset.root / name) for name in files},
             manifests=manifests,
         )
@@ -99,7 +110,23 @@ class Index(BaseModel):
 
     def render(self) -> str:
         content = self.model_dump(mode="json")
-        return json.dumps({"format_version": VERSION, **content, "checksum": fingerprint(content)}, indent=1) + "\n"
+        entries = {"format_version": VERSION, **content, "checksum": fingerprint(content)}
+        return re.sub(r"\n {3,}(?! )|\n  (?=[]}])", " ", json.dumps(entries, indent=1)) + "\n"  # two levels of lines
+
+    @property
+    def split_text(self) -> str:
+        if self.pictures:
+            train, test = (
+                ", ".join(f"{len(names)} pictures in {folder}" for folder, names in self.pictures[part].items())
+                for part in ("train", "test")
+            )
+        else:
+            train, test = (", ".join(names or ()) for names in (self.source.train, self.source.test))
+        return f"Training on {train}; testing on {test}."
+
+    def episode_of(self, sequence: str, frame: str) -> FrameKey:
+        """Of a test frame. A still is its own."""
+        return bisect_right(self.episodes[sequence], int(frame)) if sequence in self.episodes else frame
 
     def sets(self) -> Iterator[SetId]:
         for replicate in range(self.replicates):

@@ -1,8 +1,10 @@
 """`evaluate`: features to results."""
 
 from collections.abc import Iterator, Mapping
+from importlib import metadata
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import pandas as pd
 
@@ -18,7 +20,8 @@ from hda_mil.sampling.index import SetId
 from hda_mil.sampling.settings import TESTING
 from hda_mil.stages.features import current_features, features_file
 
-FILES = ("sets", "selection", "models", "bag_scores", "window_scores", "results")
+FILES = ("sets", "selection", "models", "bag_scores", "window_scores", "sweep_scores", "results")
+_LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy", "simplejpeg")
 
 
 def evaluate(
@@ -33,12 +36,26 @@ def evaluate(
         recipe = folder.recipe.changed(*map(_own_table, changes))
         features = current_features(folder)
         methods = gather_methods(recipe.evaluate.methods, estimators)
-        inputs = results_inputs(recipe, features) | {"estimators": list(estimators or ())}
-        if estimators or not all(folder.is_current(f"{name}.csv", inputs) for name in FILES):
+        inputs = _inputs(recipe, features) | {"release": __version__, "estimators": uuid4().hex if estimators else None}
+        if not all(folder.is_current(f"{name}.csv", inputs) for name in FILES):
+            versions = {"hda-mil": __version__} | {name: metadata.version(name) for name in _LIBRARIES}
             for name, table in zip(FILES, _study(folder, recipe, features, methods, jobs), strict=True):
-                folder.write(f"{name}.csv", render_frame(table), inputs)
+                folder.write(f"{name}.csv", render_frame(table), inputs | {"versions": versions})
         folder.save_recipe(recipe)
         return read_frame(folder.path / "results.csv")
+
+
+def current_results(folder: RunFolder) -> list[str]:
+    """The checksums of the results, which must be up to date and all from one evaluation."""
+    inputs = _inputs(folder.recipe, current_features(folder))
+    inputs["estimators"] = folder.outputs.get("results.csv", {}).get("inputs", {}).get("estimators")
+    for name in (f"{name}.csv" for name in reversed(FILES)):
+        if not folder.is_current(name, inputs):
+            raise InputError(
+                f"{folder.path / name}: is missing, or it or what it was made from has changed. "
+                f"Run `hda-mil evaluate {folder.path}` first."
+            )
+    return [folder.outputs[f"{name}.csv"]["sha256"] for name in FILES]
 
 
 def paper_tables(run: StrPath) -> list[Table]:
@@ -47,9 +64,9 @@ def paper_tables(run: StrPath) -> list[Table]:
     return [table_1(read_frame(Path(run) / "sets.csv")), table_2(results), table_3(results)]
 
 
-def results_inputs(recipe: Recipe, features: dict[SetId, str]) -> Inputs:
+def _inputs(recipe: Recipe, features: dict[SetId, str]) -> Inputs:
     settings = recipe.evaluate.model_dump(mode="json")
-    return {"study": fingerprint(__version__, settings, [(*which, sha) for which, sha in features.items()])}
+    return {"study": fingerprint(settings, [(*which, sha) for which, sha in features.items()])}
 
 
 def _own_table(change: str) -> str:
@@ -71,11 +88,14 @@ def _study(
     files = {which: FeatureFile(folder.path.absolute() / features_file(which), sha) for which, sha in features.items()}
     study = Study(files, recipe.evaluate, Cache(folder.path / "cache"), jobs)
     selections = study.select(methods)
-    fits = study.fit(list(study.winners(selections)))
+    winners = list(study.winners(selections))
+    every_fit = study.fit(winners + list(study.sweep(selections)))
+    fits, sweep = every_fit[: len(winners)], every_fit[len(winners) :]
     testing = {which.replicate: load_bags(file.path) for which, file in files.items() if which.name == TESTING}
     yield results.sets_table({which: file.path for which, file in files.items()})
     yield results.selection_table(selections)
     yield results.models_table(fits)
     yield results.scores_table(fits, testing, "bag")
     yield results.scores_table(fits, testing, "instance")
+    yield results.scores_table(sweep, testing, "bag")
     yield results.results_table(fits, testing)

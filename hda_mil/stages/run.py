@@ -10,6 +10,7 @@ from hda_mil.sources.readers.hda import SYNTHETIC_MARKER
 from hda_mil.stages.build import build
 from hda_mil.stages.evaluate import evaluate
 from hda_mil.stages.features import extract_features
+from hda_mil.stages.report import write_report
 
 
 def run_study(
@@ -25,7 +26,9 @@ def run_study(
     build(data, out, recipe, manifests=manifests, overwrite=overwrite, jobs=jobs)
     with RunFolder.open(out):
         extract_features(out, jobs=jobs)
-        return evaluate(out, jobs=jobs)
+        results = evaluate(out, jobs=jobs)
+        write_report(out)
+    return results
 
 
 def demo(out: StrPath, *, overwrite: bool = False, jobs: int | None = None) -> pd.DataFrame:

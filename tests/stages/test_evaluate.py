@@ -66,7 +66,14 @@ def test_only_a_new_method_is_fitted(own_run, fits):
 
 def test_only_a_new_replicate_is_fitted(scene, own_run, fits):
     hda_mil.run_study(scene, own_run, SMALL.changed("replicates=3"))
-    assert fits.count("bag-margin") == 3 * 16 + 3 + 2  # folds × candidates, rates, kernels
+    chosen = (
+        pd.read_csv(own_run / "selection.csv")
+        .query("replicate == 2 and method == 'bag-margin' and chosen == 1")
+        .iloc[0]
+    )
+    assert fits.count("bag-margin") == 3 * 16 + 2 + 3 * 4 + 3 * (
+        chosen.kernel != "rbf"
+    )  # selection, Table 2, the sweep, Table 3
 
 
 def test_each_rate_selects_inside_each_set(own_run):
