@@ -1,0 +1,33 @@
+"""Print the benchmarks as rows of Markdown: work, what it is set against, both times, the ratio and the target.
+
+DATA is the folder of test data. PARTS default to every ratio; `scale` and `large` take a few minutes more each.
+"""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import commands, features, learners, scale
+
+RATIOS = {
+    "features": features.lines,
+    "fits": learners.fits,
+    "commands": commands.lines,
+    "evaluate": learners.evaluation,
+}
+PARTS = RATIOS | {"scale": scale.stages, "large": scale.learners}
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=Path)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+def main(data: Path, parts: tuple[str, ...]) -> None:
+    for part in parts or RATIOS:
+        with tempfile.TemporaryDirectory() as scratch:
+            for line in PARTS[part](data, Path(scratch)):
+                click.echo(str(line))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""The learners and `evaluate`, against refit loops and against misvm."""
+
+import importlib.util
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import pdist
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
+
+import hda_mil
+from benchmarks import refit_loops
+from benchmarks.timing import Line, seconds
+from hda_mil import BagData
+from hda_mil.mil import BagMarginSVM, InstanceMarginSVM
+from hda_mil.mil.folds import stratified_folds
+
+PAPERS = "methods=instance-margin,bag-margin,gamma-rule"
+
+
+def fits(shared: Path, scratch: Path) -> Iterator[Line]:
+    """One fit on 1,500 × 600 with the RBF kernel: the geometric mean over five rates and C = 1, 10."""
+    run = _one_replicate(shared, scratch / "fits")
+    cases = [(_load(run, f"training-{percent}"), C) for percent in (10, 30, 50, 70, 90) for C in (1, 10)]
+
+    def mean_time(fit: Callable[[BagData, float], object], repeats: int) -> float:
+        return geometric_mean(seconds(partial(fit, *case), repeats) for case in cases)
+
+    mi_svm = mean_time(lambda data, C: InstanceMarginSVM(C).fit(data.bags, data.labels), 5)
+    loop = mean_time(lambda data, C: refit_loops.fit("instance-margin", data.bags, data.labels, C, "rbf"), 1)
+    yield Line("mi-SVM", "a loop that refits `SVC`", mi_svm, loop, 1 / 25)
+    if importlib.util.find_spec("misvm"):
+        bag_margin = mean_time(lambda data, C: BagMarginSVM(C, start="feature-mean").fit(data.bags, data.labels), 5)
+        for name, ours, theirs, target in (("mi-SVM", mi_svm, "miSVM", 25), ("MI-SVM", bag_margin, "MISVM", 15)):
+            yield Line(
+                name, "misvm", ours, geometric_mean(seconds(_misvm(theirs, *case)) for case in cases), 1 / target
+            )
+
+
+def evaluation(shared: Path, scratch: Path) -> Iterator[Line]:
+    run = _one_replicate(shared, scratch / "evaluation")
+
+    def evaluate(change: str, jobs: int | None) -> float:
+        def forget() -> None:
+            shutil.rmtree(run / "cache", ignore_errors=True)
+            (run / "results.csv").unlink(missing_ok=True)
+
+        return seconds(partial(hda_mil.evaluate, run, change, jobs=jobs), 2, forget)
+
+    yield Line("`auto`", "mi-SVM with its selection", evaluate("methods=auto", 1), evaluate("methods=mi-SVM", 1), 3)
+    on_all, on_one = evaluate(PAPERS, None), evaluate(PAPERS, 1)
+    with threadpool_limits(1):
+        loops = seconds(partial(_repeat_by_loops, run))
+    yield Line("`evaluate`, one core", "the same fits by loops, one core", on_one, loops, 1 / 30)
+    yield Line("`evaluate`, all cores", "the same fits by loops, one core", on_all, loops, 1 / 30)
+
+
+def _one_replicate(shared: Path, run: Path) -> Path:
+    hda_mil.build(shared / "walkers", run, hda_mil.Recipe.load(shared / "walkers/walkers.toml", ["replicates=1"]))
+    hda_mil.extract_features(run)
+    return run
+
+
+def _load(run: Path, name: str) -> BagData:
+    return hda_mil.load_bags(run / f"features/replicate-00/{name}.npz")
+
+
+def _misvm(name: str, data: BagData, C: float) -> Callable[[], object]:
+    """Standardising and the median distance are not on its clock."""
+    import misvm
+
+    scaler = StandardScaler().fit(np.concatenate(data.bags))
+    bags = [scaler.transform(bag).astype(float) for bag in data.bags]
+    gamma = 1 / np.median(pdist(np.concatenate(bags), "sqeuclidean"))
+    model = getattr(misvm, name)(kernel="rbf", gamma=gamma, C=C, scale_C=False, verbose=False)
+    return partial(model.fit, bags, 2.0 * data.labels - 1)
+
+
+def _repeat_by_loops(run: Path) -> None:
+    """Every fit of the selection, of Tables 2 and 3 and of the sweep over C, each once."""
+    columns = ["train_set", "method", "kernel", "C", "width", "degree"]
+    selection = pd.read_csv(run / "selection.csv").fillna({"width": 1, "degree": 2}).astype({"degree": int})
+    mixed, testing = _load(run, "training-cl"), np.concatenate(_load(run, "testing").bags)
+    for train, held_out in stratified_folds(mixed.labels == 1, mixed.groups, 3):
+        for _, method, kernel, C, width, degree in selection[columns].to_numpy():
+            score = refit_loops.fit(
+                method, [mixed.bags[i] for i in train], mixed.labels[train], C, kernel, width, degree
+            )
+            score(np.concatenate([mixed.bags[i] for i in held_out]))
+    widths = selection.query("kernel == 'rbf' and best_of_kernel == 1").set_index("method").width
+    sweep = pd.read_csv(run / "sweep_scores.csv").assign(
+        width=lambda rows: rows.method.str.removesuffix("-classic").map(widths)
+    )
+    final = (
+        pd.concat([pd.read_csv(run / "models.csv"), sweep]).fillna({"width": 1, "degree": 2}).astype({"degree": int})
+    )
+    for name, method, kernel, C, width, degree in final[columns].drop_duplicates().to_numpy():
+        data = _load(run, name)
+        refit_loops.fit(method, data.bags, data.labels, C, kernel, width, degree)(testing)

@@ -1,0 +1,62 @@
+"""Time and peak memory as the work grows. It needs 15 GB of free disk."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from sklearn.metrics import roc_auc_score
+
+import hda_mil
+from benchmarks.timing import python
+from benchmarks.video import lengthen
+from hda_mil import mil
+
+LEARNERS = (
+    "InstanceMarginSVM",
+    "BagMarginSVM",
+    "GammaRule",
+    "SingleInstanceSVM",
+    "SetKernelSVM",
+    "MILES",
+    "MInD",
+    "AutoMIL",
+)
+_FIT = """
+import numpy as np
+from hda_mil import mil
+bags, y = np.random.RandomState(0).normal(size=(6000, 20, 100)), np.arange(6000) % 2
+bags[y == 1, :4, :10] += 1.5
+model = mil.{}().fit(bags, y)
+assert model.approximate_ and len(model.predict(bags)) == 6000
+"""
+
+
+def stages(shared: Path, scratch: Path) -> Iterator[str]:
+    """One replicate of so many times the paper's bags, from video of which one file has 5 GB."""
+    data = lengthen(shared / "walkers", scratch / "huge", {"91": 455, "93": 125})
+    for times in (1, 10, 100):
+        run, cells = scratch / "scaled", []
+        changes = ["replicates=1", "source.test=93", f"bags.train={[75 * times] * 2}", f"bags.test={[50 * times] * 2}"]
+        for arguments in (
+            ("build", data, "--out", run, *(word for change in changes for word in ("--set", change))),
+            ("features", run),
+            ("verify", run),
+            ("export", run, "--format", "mat", "--out", run / "export"),
+        ):
+            cells.append("{} {:.1f} s, {:.0f} MiB".format(arguments[0], *python("-m", "hda_mil", *arguments)))
+        shutil.rmtree(run)
+        yield f"| {times}× the paper | {' | '.join(cells)} |"
+    shutil.rmtree(data)
+
+
+def learners(shared: Path, scratch: Path) -> Iterator[str]:
+    for name in LEARNERS:
+        yield "| {} on 120,000 × 100 | {:.0f} s, {:.0f} MiB |".format(name, *python("-c", _FIT.format(name)))
+    data = lengthen(shared / "walkers", scratch / "longer", {"91": 4, "92": 4, "93": 3, "94": 3})
+    changes = ["replicates=1", "bags.rates=0.3", "bags.train=[500, 500]", "bags.test=[250, 250]"]
+    hda_mil.build(data, scratch / "wide", hda_mil.Recipe.load(shared / "walkers/walkers.toml", changes))
+    train, _, test = map(hda_mil.load_bags, hda_mil.extract_features(scratch / "wide"))
+    for name in LEARNERS[:5]:
+        models = (getattr(mil, name)(approximate=flag).fit(train.bags, train.labels) for flag in (False, True))
+        exact, rough = (roc_auc_score(test.labels, model.decision_function(test.bags)) for model in models)
+        yield f"| {name} on 10,000 windows | bag AUC {exact:.3f} exact, {rough:.3f} approximate |"
