@@ -13,6 +13,7 @@ _HOMES = {
     "InputError": "errors",
     "Recipe": "recipe",
     "build": "stages.build",
+    "cluster": "parallel",
     "crossval": "stages.crossval",
     "demo": "stages.run",
     "evaluate": "stages.evaluate",
@@ -29,6 +30,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from hda_mil.errors import InputError as InputError
     from hda_mil.formats.bag_data import BagData as BagData
+    from hda_mil.parallel import cluster as cluster
     from hda_mil.recipe import Recipe as Recipe
     from hda_mil.sources.bag_files import load_bags as load_bags
     from hda_mil.stages.build import build as build

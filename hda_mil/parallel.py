@@ -1,29 +1,87 @@
-"""Running independent tasks side by side."""
+"""Running independent tasks side by side, on this machine or on a Dask cluster."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from itertools import islice
+from typing import Any, Literal, TypeVar
+
+from hda_mil.errors import InputError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_client: ContextVar[Any] = ContextVar("client", default=None)
+
 
 def in_parallel(
-    work: Callable[[Task], Result], tasks: Sequence[Task], *, jobs: int | None, title: str, holds_gil: bool = False
+    work: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    *,
+    jobs: int | None,
+    title: str,
+    on: Literal["threads", "processes", "cluster"] = "threads",
 ) -> Iterator[Result]:
     """`work(task)` for each task, in order, with progress on a terminal. `jobs=None` takes every core.
 
-    Decoding, the channels and the solver release the GIL and so run in threads; work that `holds_gil` gets processes.
-    BLAS is held to one thread, so that it neither fights them for cores nor makes a result depend on `jobs`.
+    Decoding, the channels and the solver release the GIL, so threads serve them, also where a cluster is asked for
+    and there is none. BLAS is held to one thread, so that it neither fights for cores nor lets `jobs` change a result.
     """
     if not tasks:
         return
-    from joblib import Parallel, delayed
     from threadpoolctl import threadpool_limits
     from tqdm import tqdm
 
-    pool = Parallel(
-        n_jobs=jobs or -1, prefer="processes" if holds_gil else "threads", return_as="generator", batch_size=1
-    )
     with threadpool_limits(limits=1):
-        results = pool(delayed(work)(task) for task in tasks)
+        if on == "cluster" and _client.get():
+            results = _on_cluster(_client.get(), work, tasks)
+        elif jobs == 1:
+            results = map(work, tasks)
+        else:
+            from joblib import Parallel, delayed
+
+            prefer = "processes" if on == "processes" else "threads"
+            pool = Parallel(n_jobs=jobs or -1, prefer=prefer, return_as="generator", batch_size=1)
+            results = pool(delayed(work)(task) for task in tasks)
         yield from tqdm(results, desc=title, total=len(tasks), disable=None, leave=False)
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Within this, features and fits run on the Dask cluster whose scheduler is at `address`, if one is given."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError('A cluster needs Dask. Install it with `pip install ".[dask]"` in the clone.') from error
+    try:
+        client: Any = Client(address, set_as_default=False)
+        client.wait_for_workers(1, timeout=60)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{address}: no Dask scheduler with a worker answers ({error}). Start both.") from error
+    token = _client.set(client)
+    try:
+        yield
+    finally:
+        _client.reset(token)
+        client.close()
+
+
+def _on_cluster(client: Any, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    """Each task carries all that it needs, so that the scheduler can give a dead worker's to another."""
+    futures = (client.submit(_with_one_blas_thread, partial(work, task), pure=False) for task in tasks)
+    ahead = deque(islice(futures, 8 + 4 * sum(client.nthreads().values())))
+    while ahead:
+        yield ahead.popleft().result()
+        ahead.extend(islice(futures, 1))
+
+
+def _with_one_blas_thread(call: Callable[[], Result]) -> Result:
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(limits=1)  # for good, since a worker's threads would undo each other's limit
+    return call()

@@ -76,10 +76,10 @@ class RunFolder:
             raise NotFoundError(f"{self.path}: does not say where its data is. Pass --data.")
         if not Path(known).is_dir():
             raise NotFoundError(f"{known}: no such folder. If the data has moved, pass its new place as --data.")
-        return Path(known)
+        return Path(known).absolute()  # a cluster's workers have other working folders
 
     def remember_data(self, data: Path) -> None:
-        self._record["data"] = str(data.absolute())
+        self._record["data"] = str(data.resolve())
         self._save()
 
     @property
@@ -98,10 +98,10 @@ class RunFolder:
 
     def write(self, name: str, content: bytes | str, inputs: Inputs) -> None:
         write(self.path / name, content)
-        self.record(name, inputs)
+        self.record(name, inputs, checksum(self.path / name))
 
-    def record(self, name: str, inputs: Inputs) -> None:
-        self.outputs[name] = {"inputs": inputs, "sha256": checksum(self.path / name)}
+    def record(self, name: str, inputs: Inputs, sha256: str) -> None:
+        self.outputs[name] = {"inputs": inputs, "sha256": sha256}
         self._save()
 
     def discard(self, names: list[str]) -> None:

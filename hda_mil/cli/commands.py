@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 import warnings
 from pathlib import Path
@@ -23,6 +24,13 @@ set_option = click.option("--set", "changes", multiple=True, metavar="TABLE.KEY=
 jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use. [default: all]")
 manifests_option = click.option("--manifests", type=_PATH, metavar="DIR", help="Take these bags; do not sample.")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what the output folder holds.")
+scheduler_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Work on this Dask cluster.",
+    expose_value=False,
+    callback=lambda context, _, address: address and context.with_resource(hda_mil.cluster(address)),
+)
 
 
 class _BadInput(click.ClickException):
@@ -35,6 +43,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise _BadInput(str(error)) from error
+        except KeyboardInterrupt:
+            click.echo("\nStopped. The same command goes on from here.", err=True)
+            sys.stdout.flush()
+            os._exit(130)  # threads may be deep in compiled code, and no output is ever half in place
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -93,6 +105,7 @@ def build(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], 
 @run_argument
 @moved_option
 @jobs_option
+@scheduler_option
 def features(run: Path, data: Path | None, jobs: int | None) -> None:
     """Compute the features of the windows in RUN's manifests."""
     made = hda_mil.extract_features(run, data, jobs=jobs)
@@ -103,6 +116,7 @@ def features(run: Path, data: Path | None, jobs: int | None) -> None:
 @run_argument
 @set_option
 @jobs_option
+@scheduler_option
 def evaluate(run: Path, changes: tuple[str, ...], jobs: int | None) -> None:
     """Select, train and score the learners on RUN's features."""
     hda_mil.evaluate(run, *changes, jobs=jobs)
@@ -117,6 +131,7 @@ def evaluate(run: Path, changes: tuple[str, ...], jobs: int | None) -> None:
 @manifests_option
 @overwrite_option
 @jobs_option
+@scheduler_option
 def run(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **options: Any) -> None:
     """Run every stage on DATA."""
     hda_mil.run_study(data, out, hda_mil.Recipe.load(recipe, changes), **options)
@@ -164,6 +179,7 @@ def export(run: Path, **options: Any) -> None:
 @click.option("--out", type=_PATH, metavar="DIR", help="Where results.csv goes.")
 @overwrite_option
 @jobs_option
+@scheduler_option
 def crossval(file: Path, positive: str | None, **options: Any) -> None:
     """Cross-validate learners on any file of bags."""
     from hda_mil.evaluation.tables import crossval_table

@@ -41,7 +41,9 @@ def cross_validate(
         for number, fold in enumerate(split)
         if (todo := [grid for grid in grids if cache.get(grid, repeat, number) is None])
     ]
-    for task, outcomes in zip(tasks, in_parallel(partial(_run, data), tasks, jobs=jobs, title="folds"), strict=True):
+    for task, outcomes in zip(
+        tasks, in_parallel(partial(_run, data), tasks, jobs=jobs, title="folds", on="cluster"), strict=True
+    ):
         for position, said in outcomes.items():
             cache.put(said, task.grids[position], task.repeat, task.number)
     return pd.DataFrame(

@@ -63,7 +63,7 @@ class Study:
             for which, todo, _, folds in plans
             for fold in folds
         ]
-        predictions = in_parallel(_validate, tasks, jobs=self._jobs, title="selection")
+        predictions = in_parallel(_validate, tasks, jobs=self._jobs, title="selection", on="cluster")
         for which, todo, labels, folds in plans:
             scores = iter(pooled_scores(labels, islice(predictions, len(folds))))
             for grid in todo:
@@ -99,7 +99,7 @@ class Study:
             if self._said(which, candidate) is None and candidate not in missing[which]:
                 missing[which].append(candidate)
         tasks = [(self._files[which].path, todo, self._testing(which).path) for which, todo in missing.items()]
-        outcomes = in_parallel(_train_and_test, tasks, jobs=self._jobs, title="training")
+        outcomes = in_parallel(_train_and_test, tasks, jobs=self._jobs, title="training", on="cluster")
         for (which, todo), of_set in zip(missing.items(), outcomes, strict=True):
             for position, said in of_set.items():
                 self._cache.put(said, [todo[position]], *self._fit_inputs(which))

@@ -7,7 +7,7 @@ is no `fastmath`), so every machine gives the same bits.
 """
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numba import njit
@@ -25,6 +25,7 @@ N_PLANES = N_CHANNELS + 4  # the last four are scratch
 _ORIENTATIONS = 6
 
 _f = np.float32
+_u: Any = np.uint64
 _RGB_TO_XYZ = (
     np.array([[0.430574, 0.341550, 0.178325], [0.222015, 0.706655, 0.071330], [0.020183, 0.129553, 0.939180]]) / 255
 ).astype(_f)
@@ -64,10 +65,10 @@ def fill_channels(pixels: Pixels, x: int, y: int, width: int, height: int, plane
         _smooth(spare, colour[channel], stride)
 
     _difference_weights(rows, columns, pixels.shape, spare, other_spare)
-    magnitude[:] = -1
+    magnitude[:] = 0
     for channel in range(3):
         _keep_stronger_gradient(colour[channel], stride, spare, other_spare, dx, dy, magnitude)
-    np.sqrt(np.abs(magnitude, magnitude), magnitude)
+    np.sqrt(magnitude, magnitude)
 
     _triangle(magnitude, spare, 1)
     _triangle(spare, other_spare, stride)
@@ -93,11 +94,21 @@ def _mirrored(start: int, count: int, length: int) -> NDArray[np.uint32]:
 
 @compiled
 def _gather(pixels: Pixels, rows: NDArray[np.uint32], columns: NDArray[np.uint32], rgb: Floats) -> None:
+    """The patch's red, green and blue as planes. Unsigned indices need no test for a negative one."""
+    flat, (red, green, blue) = pixels.reshape(-1), (rgb[0], rgb[1], rgb[2])
+    stride, three = _u(len(columns)), _u(3)
+    unbroken = columns[-1] == columns[0] + len(columns) - 1
     for i in range(len(rows)):
-        source, at = pixels[rows[i]], i * len(columns)
-        red, green, blue = rgb[0][at:], rgb[1][at:], rgb[2][at:]
-        for j in range(len(columns)):
-            red[j], green[j], blue[j] = source[columns[j], 0], source[columns[j], 1], source[columns[j], 2]
+        start, at = _u(rows[i] * pixels.shape[1] * 3), _u(i) * stride
+        if unbroken:  # the same loop, but one that can be vectorised
+            start += _u(columns[0]) * three
+            for j in range(stride):
+                source = start + three * j
+                red[at + j], green[at + j], blue[at + j] = flat[source], flat[source + _u(1)], flat[source + _u(2)]
+        else:
+            for j in range(stride):
+                source = start + three * columns[j]
+                red[at + j], green[at + j], blue[at + j] = flat[source], flat[source + _u(1)], flat[source + _u(2)]
 
 
 @compiled
@@ -153,15 +164,12 @@ def _keep_stronger_gradient(
 @compiled
 def _triangle(plane: Floats, out: Floats, step: int) -> None:
     """[1 2 … 6 … 2 1] / 36 along the axis whose neighbours are `step` apart."""
-    count = len(plane) - 10 * step
-    centre, out = plane[5 * step :], out[5 * step :]
-    for i in range(count):
-        out[i] = _f(6 / 36) * centre[i]
-    for distance in range(1, 6):
-        before, after = plane[(5 - distance) * step :], plane[(5 + distance) * step :]
-        weight = _f((6 - distance) / 36)
-        for i in range(count):
-            out[i] += weight * (before[i] + after[i])
+    one = _u(step)
+    for i in range(5 * step, len(plane) - 5 * step):
+        total = _f(6 / 36) * plane[_u(i)]
+        for distance in range(1, 6):
+            total += _f((6 - distance) / 36) * (plane[_u(i) - _u(distance) * one] + plane[_u(i) + _u(distance) * one])
+        out[_u(i)] = total
 
 
 @compiled

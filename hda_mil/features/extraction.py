@@ -1,7 +1,9 @@
 """Features for the windows of many sets at once, with each frame decoded once."""
 
+import mmap
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -18,20 +20,35 @@ Describer = Callable[[Pixels, Integers], NDArray[np.float32]]
 CropDescriber = Callable[[Pixels], ArrayLike]
 """From crops, windows × height × width × 3 in RGB, to a vector for each."""
 
+_ROWS_MAPPED = 1024
 
-def extract(plan: Plan, describe: Describer, *, jobs: int | None, scratch: Path) -> Iterator[NDArray[np.float32]]:
-    """A matrix for each set. Features wait in a nameless file in `scratch`, so memory holds one set at a time."""
-    shapes = []
+
+@contextmanager
+def extracted(
+    plan: Plan, describe: Describer, *, jobs: int | None, scratch: Path
+) -> Iterator[Callable[[int], NDArray[np.float32]]]:
+    """A function from a set's number to its matrix. Features wait in a nameless file in `scratch`, not in memory."""
+    widths: set[int] = set()
     with tempfile.TemporaryFile(dir=scratch) as file:
-        for matrices in in_parallel(partial(_describe, describe), plan.tasks, jobs=jobs, title="features"):
+        for matrices in in_parallel(
+            partial(_describe, describe), plan.tasks, jobs=jobs, title="features", on="cluster"
+        ):
             file.writelines(matrix.data for matrix in matrices)
-            shapes += [matrix.shape for matrix in matrices]
+            widths |= {matrix.shape[1] for matrix in matrices}
         file.flush()
-        counts, widths = zip(*shapes, strict=True)
-        if len(set(widths)) > 1:
+        if len(widths) > 1:
             raise InputError(f"The feature function gave vectors of {min(widths)} and of {max(widths)} numbers.")
-        for rows in plan.rows:
-            yield np.asarray(np.memmap(file, np.float32, "r", shape=(sum(counts), widths[0]))[rows])
+
+        def matrix_of(number: int) -> NDArray[np.float32]:
+            rows = plan.rows[number]
+            matrix, order = np.empty((len(rows), max(widths)), np.float32), np.argsort(rows)
+            for start in range(0, len(rows), _ROWS_MAPPED):  # a map holds on to every page that it has touched
+                part = order[start : start + _ROWS_MAPPED]
+                with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                    matrix[part] = np.frombuffer(content, np.float32).reshape(-1, max(widths))[rows[part]]
+            return matrix
+
+        yield matrix_of
 
 
 def describe_crops(describe: CropDescriber, window: int, pixels: Pixels, corners: Integers) -> NDArray[np.float32]:

@@ -35,26 +35,34 @@ def _fits(pixels: Pixels, corners: NDArray[np.int64], window: int, rectangles: N
 def _fill_features(
     pixels: Pixels, corners: NDArray[np.int64], window: int, rectangles: NDArray[np.int32], features: Floats
 ) -> None:
-    planes = np.zeros((N_PLANES, (window + 2 * MARGIN) ** 2), np.float32)
-    sums = np.zeros((N_CHANNELS, window + 1, window + 1))
+    stride = window + 2 * MARGIN
+    planes = np.zeros((N_PLANES, stride * stride), np.float32)
+    sums = planes.reshape(-1)
+    running = np.zeros((window + 7) // 8 * 8, np.float32)  # whole vectors; the excess falls in the margin
+    channels, xs, ys, widths, heights = rectangles.T.astype(np.int64)
+    above = ((channels * stride + MARGIN - 1 + ys) * stride + MARGIN + xs).astype(np.uint64)
+    below = above + (heights * stride).astype(np.uint64)
     for i in range(len(corners)):
         fill_channels(pixels, corners[i, 0], corners[i, 1], window, window, planes)
         for channel in range(N_CHANNELS):
-            _integrate(planes[channel], window, sums[channel])
-        for j, (channel, x, y, width, height) in enumerate(rectangles):
-            right, bottom = x + width, y + height
-            total = (
-                sums[channel, bottom, right] - sums[channel, y, right] - sums[channel, bottom, x] + sums[channel, y, x]
-            )
-            features[i, j] = total / (width * height)
+            _integrate_down(planes[channel], window, stride, running)
+        for j in range(len(rectangles)):
+            total = np.float32(0)
+            for x in range(np.uint64(widths[j])):
+                total += sums[below[j] + np.uint64(x)] - sums[above[j] + np.uint64(x)]
+            features[i, j] = total / np.float32(widths[j] * heights[j])
 
 
 @compiled
-def _integrate(plane: Floats, window: int, sums: NDArray[np.float64]) -> None:
-    """`sums[y, x]` becomes the sum of the window's pixels above y and left of x."""
-    for y in range(window):
-        row, above, out = plane[(MARGIN + y) * (window + 2 * MARGIN) + MARGIN :], sums[y, 1:], sums[y + 1, 1:]
-        so_far = 0.0
-        for x in range(window):
-            so_far += row[x]
-            out[x] = above[x] + so_far
+def _integrate_down(plane: Floats, window: int, stride: int, running: Floats) -> None:
+    """Each pixel becomes the sum of its column, from the window's top down to itself.
+
+    That is half of an integral image. The other half cannot be vectorised, and costs more than summing across
+    each rectangle does.
+    """
+    running[:] = plane[(MARGIN - 1) * stride : MARGIN * stride] = 0
+    for row in range(MARGIN, MARGIN + window):
+        start = np.uint64(row * stride + MARGIN)
+        for x in range(np.uint64(len(running))):
+            running[x] += plane[start + np.uint64(x)]
+            plane[start + np.uint64(x)] = running[x]

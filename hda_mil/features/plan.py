@@ -53,7 +53,7 @@ def plan_visits(
         length = step if reader.random_access else len(ranks)
         for part in (ranks[start : start + length] for start in range(0, len(ranks), length)):
             names = [frames[order[rank]][1] for rank in part]
-            tasks.append(Task(reader, names, [corners[rank] for rank in part], int(firsts[part[0]])))
+            tasks.append(Task(reader.only(names), names, [corners[rank] for rank in part], int(firsts[part[0]])))
     return Plan(tasks, np.split(rows, np.cumsum([len(each) for each in sets[:-1]], dtype=int)))
 
 

@@ -1,10 +1,14 @@
 """A manifest: one set of bags as CSV, with a row for each window."""
 
+import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, get_type_hints
 
-from hda_mil.formats.table import as_text, column_name, read_table, render_rows
+import numpy as np
+from numpy.typing import NDArray
+
+from hda_mil.formats.table import as_text, column_name, from_text, read_table, render_rows
 from hda_mil.records import Bag
 
 
@@ -48,3 +52,13 @@ def read_manifest(path: Path) -> Manifest:
     table = read_table(path, required.issubset, ", ".join(Row._fields))
     columns = [table.texts(name) if name in ("sequence", "frame") else table.integers(name) for name in Row._fields]
     return Manifest(path, list(map(Row._make, zip(*columns, strict=True))), table.lines)
+
+
+def parse_rendered(content: bytes) -> NDArray[Any]:
+    """Records with the fields of `Row`, from bytes as `render_manifest` makes them. Far faster than `read_manifest`."""
+    fields = [(name, object if kind is str else np.int64) for name, kind in get_type_hints(Row).items()]
+    rows = np.loadtxt(io.BytesIO(content), fields, None, ",", skiprows=1, ndmin=1, encoding="utf-8", quotechar='"')
+    if b"'" in content:
+        for name in ("sequence", "frame"):
+            rows[name] = list(map(from_text, rows[name]))
+    return rows

@@ -1,6 +1,7 @@
 """Norpix `.seq` video, in which HDA's frames come."""
 
 import struct
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -82,10 +83,10 @@ class SeqFile:
             raise self._damaged(f"frame {len(offsets)} of the header's {len(self)} is not whole")
         return offsets
 
-    def _follow_records(self, trailer: int) -> list[int]:
+    def _follow_records(self, trailer: int) -> Sequence[int]:
         """The chain of whole records, if each ends in `trailer` bytes. The header does not say how many."""
         signature, end = _COMPRESSED[self._format], self.path.stat().st_size
-        offsets: list[int] = []
+        offsets = array("q")
         offset = self._start
         with self.path.open("rb", buffering=0) as file:
             while len(offsets) < len(self):

@@ -3,15 +3,16 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.files import check_version, checksum, fingerprint, read_json
-from hda_mil.formats.manifest import Manifest, read_manifest, render_manifest
+from hda_mil.files import check_text_size, check_version, checksum, fingerprint, read_json
+from hda_mil.formats.manifest import parse_rendered, read_manifest, render_manifest
 from hda_mil.records import FrameKey
 from hda_mil.sampling.groups import find_episodes
 from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
@@ -132,24 +133,37 @@ class Index(BaseModel):
         for replicate in range(self.replicates):
             yield from (SetId(replicate, name, rate) for name, rate in self.bags.set_rates.items())
 
-    def load(self, folder: Path, which: SetId) -> Manifest:
-        """A manifest, however it has been saved since, provided that it still says the same."""
-        manifest = read_manifest(folder / which.file(".csv"))
-        expected = self.manifests[which.file(".csv")]
-        for sequence, frame in dict.fromkeys((row.sequence, row.frame) for row in manifest.rows):
+    def content(self, folder: Path, which: SetId) -> bytes:
+        """A manifest's bytes as they were made, however it has been saved since, provided that it says the same."""
+        path, expected = folder / which.file(".csv"), self.manifests[which.file(".csv")]
+        check_text_size(path)
+        if checksum(content := path.read_bytes()) == expected:
+            return content
+        rows = read_manifest(path).rows
+        self._check_frames(path, ((row.sequence, row.frame) for row in rows))
+        if checksum(content := render_manifest(rows)) != expected:
+            raise InputError(f"{path}: was edited after it was made. Restore it, or build again.")
+        return content
+
+    def load(self, folder: Path, which: SetId) -> NDArray[Any]:
+        """A manifest as records. Its checksum does not vouch for a stranger's, so it is checked as well."""
+        path, content = folder / which.file(".csv"), self.content(folder, which)
+        try:
+            rows = parse_rendered(content)
+        except ValueError as error:
+            raise InputError(f"{path}: is not a manifest ({error}). Build again.") from error
+        self._check_frames(path, zip(rows["sequence"], rows["frame"], strict=True))
+        if not len(rows) or not all(0 <= rows[axis].min() <= rows[axis].max() < 2**20 for axis in "xy"):
+            raise InputError(f"{path}: is empty, or has a window outside its frame. Run `hda-mil verify`.")
+        return rows
+
+    def _check_frames(self, path: Path, frames: Iterable[tuple[str, str]]) -> None:
+        for sequence, frame in dict.fromkeys(frames):
             if sequence not in self.sequences or not self.sequences[sequence].size_of(frame):
                 raise InputError(
-                    f"{manifest.path}: names frame {frame!r} of sequence {sequence!r}, which {FILE_NAME} does not "
+                    f"{path}: names frame {frame!r} of sequence {sequence!r}, which {FILE_NAME} does not "
                     "know. Did a spreadsheet turn a name such as 02 into a number? Restore the file."
                 )
-        if checksum(manifest.path) != expected and checksum(render_manifest(manifest.rows)) != expected:
-            raise InputError(f"{manifest.path}: was edited after it was made. Restore it, or build again.")
-        return manifest
-
-    def check_manifest(self, folder: Path, which: SetId) -> None:
-        path = folder / which.file(".csv")
-        if not path.is_file() or checksum(path) != self.manifests[which.file(".csv")]:
-            self.load(folder, which)
 
     def check_annotations(self, root: Path) -> None:
         """Refuse other annotations. Absent ones are no obstacle: features need only pixels."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from copy import copy
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.pictures import Pixels, read_picture, size_of
+from hda_mil.formats.seq import SeqFile
 from hda_mil.formats.video import open_video
 from hda_mil.records import Size, scaled_size
 from hda_mil.sources.readers.hda import HOW_TO_GET_VIDEO, find_pixels
@@ -61,6 +63,10 @@ class FrameReader(ABC):
         return [(status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in map(Path.stat, self._files())]
 
     @abstractmethod
+    def only(self, frames: Sequence[str]) -> "FrameReader":
+        """A reader of these frames that is quick to send to another machine, and to start there."""
+
+    @abstractmethod
     def _decode(self, frames: Sequence[str]) -> Iterator[Pixels]: ...
 
     @abstractmethod
@@ -72,6 +78,11 @@ class _VideoReader(FrameReader):
         super().__init__(path, source, scale)
         self._video = open_video(path)
         self.random_access = self._video.random_access
+
+    def only(self, frames: Sequence[str]) -> FrameReader:
+        if isinstance(self._video, SeqFile):
+            self._video.offsets  # noqa: B018 (found here, once, and not in every task)
+        return self
 
     def _decode(self, frames: Sequence[str]) -> Iterator[Pixels]:
         return self._video.read(map(int, frames))
@@ -91,6 +102,13 @@ class _FolderReader(FrameReader):
         if source.first_number is None and 0 not in numbered:
             raise InputError(f"{path}: has no picture numbered 0. Run `hda-mil build` again, now that it is there.")
         self._pictures = {str(number - (source.first_number or 0)): picture for number, picture in numbered.items()}
+
+    def only(self, frames: Sequence[str]) -> FrameReader:
+        part = copy(self)
+        part._pictures = {frame: self._pictures[frame] for frame in frames if frame in self._pictures}
+        if isinstance(sizes := self._source.size, dict):
+            part._source = self._source.model_copy(update={"size": {frame: sizes[frame] for frame in frames}})
+        return part
 
     def _decode(self, frames: Sequence[str]) -> Iterator[Pixels]:
         for frame in frames:

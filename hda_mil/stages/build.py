@@ -74,7 +74,7 @@ def build(
 def draw(split: Split, bags: BagSettings, seed: int, replicates: int, jobs: int | None) -> Iterator[Drawn]:
     work = partial(_draw_replicate, Sampler(split, bags, seed), bags)
     large = replicates > 1 and replicates * sum(bags.train) * bags.size_range[1] >= _WORTH_PROCESSES
-    for sets in in_parallel(work, range(replicates), jobs=jobs if large else 1, title="sampling", holds_gil=True):
+    for sets in in_parallel(work, range(replicates), jobs=jobs if large else 1, title="sampling", on="processes"):
         yield from sets
 
 
@@ -100,7 +100,7 @@ def _adopt(data: Path, folder: Path) -> tuple[Index, list[Drawn]]:
     folder = folder / "manifests" if (folder / "manifests").is_dir() else folder
     index = Index.read(folder)
     index.check_annotations(data)
-    return index, [_drawn(which, index.load(folder, which).rows) for which in index.sets()]
+    return index, [_drawn(which, list(map(Row._make, index.load(folder, which).tolist()))) for which in index.sets()]
 
 
 def _drawn(which: SetId, rows: list[Row]) -> Drawn:

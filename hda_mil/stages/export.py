@@ -55,7 +55,8 @@ def export(
 def _export_set(folder: RunFolder, format: str, out: Path, which: SetId) -> Path:
     data = load_bags(folder.path / features_file(which))
     if format == "torchmil":
-        corners = np.array([(row.x, row.y) for row in folder.index.load(folder.manifests, which).rows])
+        rows = folder.index.load(folder.manifests, which)
+        corners = np.column_stack([rows["x"], rows["y"]])
         with writing_folder(path := out / which.file("")) as partial_folder:
             write_torchmil(partial_folder, data, np.split(corners, np.cumsum([len(bag) for bag in data.bags[:-1]])))
     else:
@@ -74,8 +75,8 @@ def _export_crops(
     plan, _ = plan_sets(folder, sets, open_sequences(index, root))
 
     def rows(which: SetId, numbers: list[int]) -> Iterator[tuple[object, ...]]:
-        for row, number in zip(index.load(folder.manifests, which).rows, numbers, strict=True):
-            yield _crop_file(number), which.replicate, which.name, *as_cells(row)
+        for row, number in zip(index.load(folder.manifests, which).tolist(), numbers, strict=True):
+            yield _crop_file(number), which.replicate, which.name, *as_cells(Row._make(row))
 
     with claimed_for(out, "export.json", purpose, overwrite=overwrite):
         (out / "index.csv").unlink(missing_ok=True)

@@ -1,25 +1,27 @@
 """`features`: manifests and frames to features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.features.extraction import CropDescriber, Describer, describe_crops, extract
+from hda_mil.features.extraction import CropDescriber, Describer, describe_crops, extracted
 from hda_mil.features.plan import Integers, Plan, plan_visits
 from hda_mil.features.rectangles import rectangles
-from hda_mil.files import fingerprint
+from hda_mil.files import checksum, fingerprint
 from hda_mil.formats.arrays import Arrays, write_arrays
-from hda_mil.formats.manifest import Manifest
+from hda_mil.parallel import in_parallel
 from hda_mil.run_folder import Inputs, RunFolder, StrPath
 from hda_mil.sampling.index import Index, SetId
 from hda_mil.sources.pixels import FrameReader, open_frames
 
+_ROWS_HELD = 160_000  # of all the sets that are being written at once
 _LABEL_COLUMNS = ("bag_id", "bag_label", "instance_label", "group")
 
 
@@ -39,14 +41,10 @@ def extract_features(
         inputs = {which: _inputs(folder, which) | common for which in index.sets()}
         stale = [which for which in inputs if not folder.is_current(features_file(which), inputs[which])]
         for which in inputs.keys() - stale:
-            index.check_manifest(folder.manifests, which)
+            index.content(folder.manifests, which)
         if stale:
-            plan, labels = plan_sets(folder, stale, readers)
-            describer, pool = _describer(folder, describe)
-            matrices = extract(plan, describer, jobs=jobs or (1 if describe else None), scratch=folder.path)
-            for which, X, columns in zip(stale, matrices, labels, strict=True):
-                write_arrays(folder.path / features_file(which), {"X": X, **columns, "rectangles": pool})
-                folder.record(features_file(which), inputs[which])
+            for which, sha256 in zip(stale, _write_sets(folder, stale, readers, describe, jobs), strict=True):
+                folder.record(features_file(which), inputs[which], sha256)
         folder.save_recipe(folder.recipe)
         folder.remember_data(root)
         return [folder.path / features_file(which) for which in stale]
@@ -78,7 +76,7 @@ def current_features(folder: RunFolder) -> dict[SetId, str]:
     first = folder.outputs.get(features_file(next(index.sets())), {})
     seen["describer"] = first.get("inputs", {}).get("describer")  # a stopped run may have left two kinds
     for which in index.sets():
-        index.check_manifest(folder.manifests, which)
+        index.content(folder.manifests, which)
         if not folder.is_current(features_file(which), _inputs(folder, which) | seen):
             raise InputError(
                 f"{folder.path / features_file(which)}: is missing, or it or what it was made from has changed. "
@@ -98,6 +96,27 @@ def _pixels_stamp(index: Index, readers: dict[str, FrameReader]) -> str:
     return fingerprint(index.source.scale, sources)
 
 
+def _write_sets(
+    folder: RunFolder,
+    sets: list[SetId],
+    readers: dict[str, FrameReader],
+    describe: CropDescriber | None,
+    jobs: int | None,
+) -> Iterator[str]:
+    """Each file's checksum, once it is written."""
+    plan, labels = plan_sets(folder, sets, readers)
+    describer, pool = _describer(folder, describe)
+    with extracted(plan, describer, jobs=jobs or (1 if describe else None), scratch=folder.path) as matrix_of:
+
+        def write_set(number: int) -> str:
+            path = folder.path / features_file(sets[number])
+            write_arrays(path, {"X": matrix_of(number), **labels[number], "rectangles": pool})
+            return checksum(path)
+
+        at_once = max(1, min(jobs or 8, _ROWS_HELD // max(map(len, plan.rows))))
+        yield from in_parallel(write_set, range(len(sets)), jobs=at_once, title="writing")
+
+
 def _describer(folder: RunFolder, describe: CropDescriber | None) -> tuple[Describer, NDArray[np.int32]]:
     """The function that gives the features, and their rectangles."""
     window = folder.index.bags.window
@@ -109,10 +128,7 @@ def _describer(folder: RunFolder, describe: CropDescriber | None) -> tuple[Descr
     return partial(window_features, window=window, rectangles=pool), pool
 
 
-def _columns(manifest: Manifest, numbers: dict[tuple[str, str], int]) -> tuple[Integers, Arrays]:
+def _columns(rows: NDArray[Any], numbers: dict[tuple[str, str], int]) -> tuple[Integers, Arrays]:
     """The windows as (frame's number, x, y), and the labels. A new frame gets the next number."""
-    windows = [(numbers.setdefault((row.sequence, row.frame), len(numbers)), row.x, row.y) for row in manifest.rows]
-    labels = {name: np.array([getattr(row, name) for row in manifest.rows], np.int64) for name in _LABEL_COLUMNS}
-    if (placed := np.array(windows, np.int64)).min() < 0 or placed[:, 1:].max() > 2**20:
-        raise InputError(f"{manifest.path}: has a window outside its frame. Run `hda-mil verify` for the row.")
-    return placed, labels
+    frames = [numbers.setdefault(frame, len(numbers)) for frame in zip(rows["sequence"], rows["frame"], strict=True)]
+    return np.column_stack([frames, rows["x"], rows["y"]]), {name: rows[name].copy() for name in _LABEL_COLUMNS}

@@ -52,7 +52,7 @@ def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, 
     from hda_mil.report.page import render_report
 
     def manifest(replicate: int, name: str) -> pd.DataFrame:
-        rows = pd.DataFrame(index.load(folder.manifests, SetId(replicate, name, None)).rows)
+        rows = pd.DataFrame(index.load(folder.manifests, SetId(replicate, name, None)))
         return rows.assign(replicate=replicate, row=rows.index)
 
     index = folder.index
