@@ -59,7 +59,7 @@ def fill_channels(pixels: Pixels, x: int, y: int, width: int, height: int, plane
     dx, dy, spare, other_spare = planes[10], planes[11], planes[12], planes[13]
 
     _gather(pixels, rows, columns, colour)
-    _rgb_to_luv(colour[0], colour[1], colour[2], spare, other_spare, dx)
+    _rgb_to_luv(colour[0], colour[1], colour[2])
     for channel in range(3):
         _smooth(colour[channel], spare, 1)
         _smooth(spare, colour[channel], stride)
@@ -112,18 +112,19 @@ def _gather(pixels: Pixels, rows: NDArray[np.uint32], columns: NDArray[np.uint32
 
 
 @compiled
-def _rgb_to_luv(first: Floats, second: Floats, third: Floats, x: Floats, y: Floats, z: Floats) -> None:
+def _rgb_to_luv(first: Floats, second: Floats, third: Floats) -> None:
     """In place, with no gamma, and scaled to L / 270, (u + 88) / 270, (v + 134) / 270."""
-    for row, out in enumerate((x, y, z)):
-        red, green, blue = _RGB_TO_XYZ[row]
-        for i in range(len(out)):
-            out[i] = red * first[i] + green * second[i] + blue * third[i]
-    for i in range(len(y)):
-        first[i] = _LIGHTNESS[np.uint32(y[i] * _f(_STEPS))]
-    for i in range(len(y)):
-        scale = _f(1) / (x[i] + _f(15) * y[i] + _f(3) * z[i] + _f(1e-35))
-        second[i] = first[i] * (_f(13 * 4) * x[i] * scale - _f(13 * _WHITE_U)) + _f(88 / 270)
-        third[i] = first[i] * (_f(13 * 9) * y[i] * scale - _f(13 * _WHITE_V)) + _f(134 / 270)
+    m = _RGB_TO_XYZ
+    for i in range(len(first)):
+        red, green, blue = first[i], second[i], third[i]
+        x = m[0, 0] * red + m[0, 1] * green + m[0, 2] * blue
+        y = m[1, 0] * red + m[1, 1] * green + m[1, 2] * blue
+        z = m[2, 0] * red + m[2, 1] * green + m[2, 2] * blue
+        lightness = _LIGHTNESS[np.uint32(y * _f(_STEPS))]
+        scale = _f(1) / (x + _f(15) * y + _f(3) * z + _f(1e-35))
+        first[i] = lightness
+        second[i] = lightness * (_f(13 * 4) * x * scale - _f(13 * _WHITE_U)) + _f(88 / 270)
+        third[i] = lightness * (_f(13 * 9) * y * scale - _f(13 * _WHITE_V)) + _f(134 / 270)
 
 
 @compiled
@@ -157,8 +158,10 @@ def _keep_stronger_gradient(
     for i in range(len(below)):
         new_dx, new_dy = (right[i] - left[i]) * along_x[i], (below[i] - above[i]) * along_y[i]
         new_squared = new_dx * new_dx + new_dy * new_dy
-        if new_squared > squared[i]:
-            dx[i], dy[i], squared[i] = new_dx, new_dy, new_squared
+        old_dx, old_dy, old_squared = dx[i], dy[i], squared[i]
+        stronger = new_squared > old_squared
+        dx[i], dy[i] = new_dx if stronger else old_dx, new_dy if stronger else old_dy
+        squared[i] = max(new_squared, old_squared)
 
 
 @compiled

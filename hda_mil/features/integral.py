@@ -36,11 +36,13 @@ def _fill_features(
     pixels: Pixels, corners: NDArray[np.int64], window: int, rectangles: NDArray[np.int32], features: Floats
 ) -> None:
     stride = window + 2 * MARGIN
-    planes = np.zeros((N_PLANES, stride * stride), np.float32)
-    sums = planes.reshape(-1)
+    area = (stride * stride + 15) // 16 * 16
+    spare = np.zeros(N_PLANES * area + 16, np.float32)
+    sums = spare[-np.int64(spare.ctypes.data // 4) % 16 :][: N_PLANES * area]  # each plane starts on a cache line
+    planes = sums.reshape(N_PLANES, area)
     running = np.zeros((window + 7) // 8 * 8, np.float32)  # whole vectors; the excess falls in the margin
     channels, xs, ys, widths, heights = rectangles.T.astype(np.int64)
-    above = ((channels * stride + MARGIN - 1 + ys) * stride + MARGIN + xs).astype(np.uint64)
+    above = (channels * area + (MARGIN - 1 + ys) * stride + MARGIN + xs).astype(np.uint64)
     below = above + (heights * stride).astype(np.uint64)
     for i in range(len(corners)):
         fill_channels(pixels, corners[i, 0], corners[i, 1], window, window, planes)

@@ -50,12 +50,13 @@ class Committee(NamedTuple):
     @classmethod
     def fit(cls, bags: Bags, positive: Array, trees: int, random: np.random.RandomState) -> Self:
         def forest(X: Array, labels: Array, count: int) -> Any:
-            return ExtraTreesClassifier(count, random_state=random.randint(2**31 - 1)).fit(X, labels)
+            by_column = np.asfortranarray(X)  # as trees read it
+            return ExtraTreesClassifier(count, random_state=random.randint(2**31 - 1)).fit(by_column, labels)
 
         space = Space.of(bags)
         standard = Bags(space.points, bags.sizes)
         bag_margin = BagMarginSVM(C=10).fit(bags, positive)
-        witnesses = bags.argmax(np.concatenate(bag_margin.score_instances(bags)))
+        witnesses = bags.starts + bag_margin.training_witnesses_
         negatives = random.permutation(np.flatnonzero(~bags.spread(positive)))[:_MOST_NEGATIVES]
         instances = np.concatenate([witnesses[positive], negatives])
         summaries = _summaries(standard)

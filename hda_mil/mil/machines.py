@@ -47,7 +47,9 @@ class Scorer:
             return np.concatenate(sums) + self.intercept
         # Every model fitted to one space has the same points, so a whole selection needs one product.
         key = self.standardise, id(self.points)
-        _, dots = bags.remember("dots", key, lambda: (self.points, X @ self.points.T))  # holds on to the id
+        _, dots = bags.remember(
+            "dots", key, lambda: (self.points, X @ self.points.astype(np.float64).T)
+        )  # holds the id
         matrix = bags.remember("across", (key, self.kernel), lambda: self.kernel(X, self.points, dots))
         return matrix @ self.coefficients + self.intercept
 

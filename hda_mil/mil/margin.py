@@ -50,6 +50,7 @@ class _AlternatingSVM(KernelLearner, InstanceClassifier):
                 solution = min(tried.values(), key=lambda solution: solution.objective)
                 break
         self.n_iter_, self.objective_ = len(tried), solution.objective
+        self.training_witnesses_ = bags.argmax(solution.scores) - bags.starts
         self.svm_ = machine.scorer(solution)
 
     def _score_instances(self, bags: Bags) -> Array:
@@ -69,6 +70,7 @@ class InstanceMarginSVM(_AlternatingSVM):
 
     It takes the parameters of `KernelLearner`, and `max_iter`. After `fit`, `n_iter_` counts the fits after the
     first, and `termination_` is "converged", "cycle" or "max_iter"; in the last two the best `objective_` is kept.
+    `training_witnesses_` is the index of each training bag's most positive instance.
     """
 
     def _begin(self, bags: Bags, positive: Array) -> tuple[Array, Solution]:
