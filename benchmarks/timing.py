@@ -1,11 +1,17 @@
 """Clocks, and the lines that a benchmark prints."""
 
-import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from typing import NamedTuple
+
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Line(NamedTuple):
@@ -38,11 +44,10 @@ def seconds(work: Callable[[], object], repeats: int = 1, before: Callable[[], o
 
 
 def python(*arguments: object) -> tuple[float, float]:
-    """Run a new interpreter, and return its seconds and its peak memory in MiB. Linux only."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    """Run a new interpreter, and return its seconds and its peak memory in MiB, as Linux counts it.
+
+    A small process starts it, since a child's peak begins at its parent's size.
+    """
+    command = [sys.executable, "-c", _MEASURE, *map(str, arguments)]
+    elapsed, kibibytes = map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split())
+    return elapsed, kibibytes / 1024

@@ -50,17 +50,24 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
+def blamed_on(path: Path) -> Iterator[None]:
+    """A failed write names no file by itself."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or os.fspath(path)
+        raise
+
+
+@contextmanager
 def writing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the name `path` only once it is whole. Every output is written through this."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
-        with partial.open("wb") as file:
+        with blamed_on(path), partial.open("wb") as file:
             yield file
         partial.replace(path)
-    except OSError as error:
-        error.filename = error.filename or os.fspath(path)  # a failed write names no file
-        raise
     finally:
         partial.unlink(missing_ok=True)
 
@@ -73,7 +80,8 @@ def writing_folder(path: Path) -> Iterator[Path]:
         for leftover in (partial, old):
             shutil.rmtree(leftover, ignore_errors=True)
         partial.mkdir(parents=True)
-        yield partial
+        with blamed_on(path):
+            yield partial
         if path.exists():
             path.replace(old)
         partial.replace(path)

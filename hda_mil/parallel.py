@@ -1,5 +1,6 @@
 """Running independent tasks side by side, on this machine or on a Dask cluster."""
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -34,17 +35,13 @@ def in_parallel(
     from threadpoolctl import threadpool_limits
     from tqdm import tqdm
 
+    if on == "cluster" and _client.get():
+        results = _on_cluster(_client.get(), work, tasks)
+    elif jobs == 1:
+        results = map(work, tasks)
+    else:
+        results = _on_this_machine(work, tasks, jobs, "processes" if on == "processes" else "threads")
     with threadpool_limits(limits=1):
-        if on == "cluster" and _client.get():
-            results = _on_cluster(_client.get(), work, tasks)
-        elif jobs == 1:
-            results = map(work, tasks)
-        else:
-            from joblib import Parallel, delayed
-
-            prefer = "processes" if on == "processes" else "threads"
-            pool = Parallel(n_jobs=jobs or -1, prefer=prefer, return_as="generator", batch_size=1)
-            results = pool(delayed(work)(task) for task in tasks)
         yield from tqdm(results, desc=title, total=len(tasks), disable=None, leave=False)
 
 
@@ -69,6 +66,16 @@ def cluster(address: str | None) -> Iterator[None]:
     finally:
         _client.reset(token)
         client.close()
+
+
+def _on_this_machine(
+    work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int | None, kind: str
+) -> Iterator[Result]:
+    from joblib import Parallel, delayed
+
+    # After an error the other tasks are dropped on purpose, and the error is the one thing to read.
+    warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
+    yield from Parallel(jobs or -1, prefer=kind, return_as="generator", batch_size=1)(map(delayed(work), tasks))
 
 
 def _on_cluster(client: Any, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:

@@ -2,23 +2,19 @@
 
 They are computed for one patch of a frame, with `MARGIN` pixels of context around it. Each plane is a flat array
 whose rows are `stride` apart, so that a step is one loop that the compiler can vectorise; what such a loop
-computes across the end of a row lands in the margin and is never read. Nothing is reordered or fused (there
-is no `fastmath`), so every machine gives the same bits.
+computes across the end of a row lands in the margin and is never read.
 """
 
-from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from hda_mil.compiled import compiled
 from hda_mil.features.rectangles import N_CHANNELS
 from hda_mil.formats.pictures import Pixels
 
 Floats = NDArray[np.float32]
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 MARGIN = 7  # 1 to smooth, 1 to differentiate, 5 to normalise
 N_PLANES = N_CHANNELS + 4  # the last four are scratch
@@ -35,10 +31,6 @@ _LUMINANCE = np.arange(_STEPS + 1) / _STEPS
 _LIGHTNESS = (
     np.where(_LUMINANCE > (6 / 29) ** 3, 116 * np.cbrt(_LUMINANCE) - 16, (29 / 3) ** 3 * _LUMINANCE) / 270
 ).astype(_f)
-
-
-def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    return njit(cache=True, nogil=True, error_model="numpy")(function)
 
 
 def channels(pixels: Pixels) -> Floats:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hda_mil.errors import InputError
 from hda_mil.features.plan import Integers, Plan, Task, crops
+from hda_mil.files import blamed_on
 from hda_mil.formats.pictures import Pixels
 from hda_mil.parallel import in_parallel
 
@@ -29,7 +30,7 @@ def extracted(
 ) -> Iterator[Callable[[int], NDArray[np.float32]]]:
     """A function from a set's number to its matrix. Features wait in a nameless file in `scratch`, not in memory."""
     widths: set[int] = set()
-    with tempfile.TemporaryFile(dir=scratch) as file:
+    with blamed_on(scratch), tempfile.TemporaryFile(dir=scratch) as file:
         for matrices in in_parallel(
             partial(_describe, describe), plan.tasks, jobs=jobs, title="features", on="cluster"
         ):

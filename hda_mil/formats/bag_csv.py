@@ -27,6 +27,10 @@ def read_bag_csv(path: Path, positive: str | None) -> BagData:
     rows = [_cells(path, line, separator) for _, line in numbered[:TITLE_LINES]]
     width = Counter(map(len, rows[::-1])).most_common(1)[0][0]
     start = next((i for i, row in enumerate(rows) if not _is_title(row, width)), 0)
+    if width < 3 or len(rows[start]) != width:
+        raise InputError(
+            f"{path}, line {numbered[start][0]}: has {len(rows[start])} cells, and other rows have {width}."
+        )
     header = [column_name(cell) for cell in rows[start]] if _is_header(rows[start]) else None
     if not (body := numbered[start + (header is not None) :]):
         raise InputError(f"{path}: has a header but no rows.")

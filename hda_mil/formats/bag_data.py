@@ -30,18 +30,9 @@ class BagData:
     instance_labels: list[Array] | None = None
     groups: Array | None = None
 
-    def columns(self) -> dict[str, Array]:
-        """With one entry an instance, as a features file has them."""
-        sizes = [len(bag) for bag in self.bags]
-        of_bags = {"bag_id": self.bag_ids, "bag_label": self.labels, "group": self.groups}
-        of_instances = {"X": self.bags, "instance_label": self.instance_labels}
-        return {name: np.concatenate(parts) for name, parts in of_instances.items() if parts is not None} | {
-            name: np.repeat(values, sizes) for name, values in of_bags.items() if values is not None
-        }
-
     @classmethod
     def from_columns(cls, place: object, columns: Mapping[str, Array], positive: str | None) -> Self:
-        """The inverse of `columns`."""
+        """From named columns, as a features file has them."""
         names = ("bag_label", "instance_label")
         labels = {name: binary_labels(place, columns[name], positive) for name in names if name in columns}
         X, bag_id = columns["X"], columns["bag_id"]

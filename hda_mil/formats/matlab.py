@@ -1,5 +1,6 @@
 """MATLAB files: a PRTools data set with the MIL toolbox's bag identifiers, or plain variables."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -32,8 +33,8 @@ def read_mat(path: Path, positive: str | None) -> BagData:
     return BagData.from_rows(path, X, names, of_bags, None if (of_bags == of_instances).all() else of_instances)
 
 
-def write_mat(file: BinaryIO, data: BagData) -> None:
-    io.savemat(file, data.columns(), oned_as="column")
+def write_mat(file: BinaryIO, columns: Mapping[str, Array]) -> None:
+    io.savemat(file, columns, oned_as="column")
 
 
 def _prtools_columns(dataset: Any) -> tuple[Array, Array, list[str]]:

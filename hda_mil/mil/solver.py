@@ -8,13 +8,12 @@ a chain of problems that differ in a few labels. With signed coefficients a, the
 """
 
 import warnings
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from numba import njit
 from sklearn.exceptions import ConvergenceWarning
 
+from hda_mil.compiled import compiled
 from hda_mil.mil.bags import Array
 
 _TOLERANCE = 1e-3
@@ -23,12 +22,6 @@ _FLAT = np.float32(1e-12)  # the least curvature that a step assumes
 _INDEX_BITS = 2**24 - 1
 _ROUND = 4  # steps for each active instance before all are looked at again
 _ROWS = 256  # kernel rows that a round may touch
-
-Function = TypeVar("Function", bound=Callable[..., object])
-
-
-def _compiled(function: Function) -> Function:
-    return njit(cache=True, nogil=True, error_model="numpy")(function)
 
 
 def solve(K: Array, y: Array, costs: Array, start: Array | None = None) -> tuple[Array, float, Array]:
@@ -50,7 +43,7 @@ def _balanced(a: Array) -> Array:
     return a
 
 
-@_compiled
+@compiled
 def _optimise(K: Array, a: Array, gradient: Array, lower: Array, upper: Array) -> tuple[float, bool]:
     """Take steps among the instances that can still gain, then look at all of them again."""
     diagonal, change = np.diag(K).copy(), a.copy()
@@ -71,7 +64,7 @@ def _optimise(K: Array, a: Array, gradient: Array, lower: Array, upper: Array) -
         a[active] = moved
 
 
-@_compiled
+@compiled
 def _extremes(a: Array, gradient: Array, lower: Array, upper: Array) -> tuple[float, float]:
     """The highest gradient where a can rise, and the lowest where it can fall. At the optimum they meet."""
     highest, lowest = -np.inf, np.inf
@@ -81,7 +74,7 @@ def _extremes(a: Array, gradient: Array, lower: Array, upper: Array) -> tuple[fl
     return highest, lowest
 
 
-@_compiled
+@compiled
 def _subtract_rows(gradient: Array, K: Array, weights: Array) -> None:
     for i in np.flatnonzero(weights):
         row, weight = K[i], weights[i]
@@ -89,7 +82,7 @@ def _subtract_rows(gradient: Array, K: Array, weights: Array) -> None:
             gradient[t] -= weight * row[t]
 
 
-@_compiled
+@compiled
 def _take_steps(K: Array, active: Array, diagonal: Array, a: Array, gradient: Array, lower: Array, upper: Array) -> int:
     """Raise the coefficient that gains fastest and lower its best partner, over and over."""
     n, columns = len(active), active.astype(np.uint32)
@@ -126,7 +119,7 @@ def _take_steps(K: Array, active: Array, diagonal: Array, a: Array, gradient: Ar
     return budget
 
 
-@_compiled
+@compiled
 def _gather(row: Array, columns: Array, rows: Array, used: int) -> tuple[int, int]:
     """Copy the active part of a row into the next free slot, where later steps read it in order."""
     out = rows[used]
@@ -135,7 +128,7 @@ def _gather(row: Array, columns: Array, rows: Array, used: int) -> tuple[int, in
     return used, used + 1
 
 
-@_compiled
+@compiled
 def _ranked(value: float | np.floating[Any], index: int) -> int:
     """An integer that sorts as the value does above 0, with the index in its last bits.
 

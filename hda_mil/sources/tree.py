@@ -24,6 +24,8 @@ def inside(root: Path, relative: str) -> Path:
             f"The path {relative!r} leaves {root}. Paths are relative to DATA; put a link there, or take as DATA "
             "a folder that holds everything."
         )
+    if any(len(part.encode(errors="replace")) > 255 for part in parts.parts):
+        raise InputError(f"{root}: the name {relative[:40]!r}… is too long to be a file's. Correct it.")
     return root / PurePosixPath(*parts.parts)
 
 

@@ -11,6 +11,7 @@ from hda_mil.features.plan import Task, crops
 from hda_mil.files import fingerprint, write, writing, writing_folder
 from hda_mil.folders import claimed_for
 from hda_mil.formats.arff import write_arff
+from hda_mil.formats.arrays import read_arrays
 from hda_mil.formats.bag_csv import write_bag_csv
 from hda_mil.formats.manifest import Row, as_cells
 from hda_mil.formats.matlab import write_mat
@@ -24,8 +25,7 @@ from hda_mil.settings import suggest
 from hda_mil.sources.bag_files import load_bags
 from hda_mil.stages.features import current_features, features_file, open_sequences, plan_sets
 
-_FILE_WRITERS = {"csv": write_bag_csv, "arff": write_arff, "mat": write_mat}
-FORMATS = (*_FILE_WRITERS, "torchmil", "crops")
+FORMATS = ("csv", "arff", "mat", "torchmil", "crops")
 _CROPS_IN_FOLDER = 1000
 
 
@@ -53,15 +53,18 @@ def export(
 
 
 def _export_set(folder: RunFolder, format: str, out: Path, which: SetId) -> Path:
-    data = load_bags(folder.path / features_file(which))
+    features = folder.path / features_file(which)
     if format == "torchmil":
-        rows = folder.index.load(folder.manifests, which)
-        corners = np.column_stack([rows["x"], rows["y"]])
+        rows, data = folder.index.load(folder.manifests, which), load_bags(features)
+        corners = np.split(np.column_stack([rows["x"], rows["y"]]), np.cumsum([len(bag) for bag in data.bags[:-1]]))
         with writing_folder(path := out / which.file("")) as partial_folder:
-            write_torchmil(partial_folder, data, np.split(corners, np.cumsum([len(bag) for bag in data.bags[:-1]])))
-    else:
-        with writing(path := out / which.file(f".{format}")) as file:
-            _FILE_WRITERS[format](file, data)
+            write_torchmil(partial_folder, data, corners)
+        return path
+    with writing(path := out / which.file(f".{format}")) as file:
+        if format == "mat":
+            write_mat(file, read_arrays(features))
+        else:
+            (write_bag_csv if format == "csv" else write_arff)(file, load_bags(features))
     return path
 
 

@@ -1,0 +1,105 @@
+"""Kills, a full disk, Ctrl-C and a second process. `HDA_MIL_KILLS=100` makes the first test long."""
+
+import errno
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import hda_mil
+from hda_mil.folders import locked
+from hda_mil.run_folder import RunFolder
+from tests.support import SMALL, SMALL_CHANGES, contents, sets
+
+KILLS = int(os.environ.get("HDA_MIL_KILLS", "6"))
+
+
+def start(*arguments, **options):
+    command = [sys.executable, "-m", "hda_mil", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8", **options)
+
+
+def visible(run):
+    return {name: content for name, content in contents(run).items() if not Path(name).name.startswith(".")}
+
+
+def written(run):
+    """When each finished piece of work was made."""
+    recorded = [run / name for name in RunFolder(run).outputs if name.startswith("features")]
+    return {path: path.stat().st_mtime_ns for path in [*recorded, *run.glob("cache/[!.]*")]}
+
+
+def test_random_kills_lose_nothing_and_change_nothing(scene, finished, tmp_path):
+    """Each kill comes a moment after a random one of the run's files appears, so that all stages are hit."""
+    unbroken, draws = visible(finished), random.Random(0)
+    stages = ["manifests/", "features/", "cache/", ("results", "sets", "window"), ("figures/", "tables/")]
+    kills = attempts = 0
+    while kills < KILLS:
+        run, done = tmp_path / f"run-{(attempts := attempts + 1)}", {}
+        for stage in stages[: KILLS - kills]:
+            trigger = run / draws.choice(sorted(name for name in unbroken if name.startswith(stage)))
+            with start("run", scene, "--out", run, *sets(*SMALL_CHANGES)) as process:
+                while not trigger.exists() and process.poll() is None:
+                    time.sleep(0.001)
+                time.sleep(draws.uniform(0, 0.01))
+                kills += process.poll() is None
+                process.kill()
+            assert all(content == unbroken[name] for name, content in visible(run).items() if name != "run.json")
+            assert done.items() <= (done := written(run)).items()
+        hda_mil.run_study(scene, run, SMALL)
+        assert done.items() <= written(run).items()
+        assert contents(run) == contents(finished)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs resource limits")
+@pytest.mark.parametrize("most_bytes", [5_000, 2_000_000])
+def test_a_write_that_fails_leaves_no_part_and_resumes(scene, finished, tmp_path, most_bytes):
+    """A limit on the size of files stands in for a full disk."""
+    import resource
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+
+    with start("run", scene, "--out", tmp_path, *sets(*SMALL_CHANGES), preexec_fn=limit) as process:
+        message = process.communicate()[1]
+    assert (process.returncode, len(message.splitlines())) == (2, 1)
+    assert os.strerror(errno.EFBIG) in message
+    assert str(tmp_path) in message
+    assert not list(tmp_path.rglob("*.partial"))
+    hda_mil.run_study(scene, tmp_path, SMALL)
+    assert contents(tmp_path) == contents(finished)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_ctrl_c_stops_without_a_traceback(scene, tmp_path):
+    def heed():  # a shell ignores the signal for what it starts in the background
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    with start("run", scene, "--out", tmp_path, *sets(*SMALL_CHANGES, "replicates=9"), preexec_fn=heed) as process:
+        while not any(tmp_path.glob("cache/*")) and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        message = process.communicate()[1]
+    assert (process.returncode, message.strip()) == (130, "Stopped. The same command goes on from here.")
+    assert not (tmp_path / "results.csv").exists()
+
+
+def test_a_second_process_is_told(own_run):
+    with locked(own_run), start("evaluate", own_run) as process:
+        assert "another hda-mil process" in process.communicate()[1]
+    assert process.returncode == 2
+
+
+def test_data_is_never_written_to(own_scene, tmp_path):
+    def state():
+        return {path: path.stat().st_mtime_ns for path in [own_scene, *own_scene.rglob("*")]}
+
+    before = state()
+    hda_mil.run_study(own_scene, tmp_path / "run", SMALL.changed("replicates=1", "evaluate.methods=MI-SVM"))
+    hda_mil.export(tmp_path / "run", "crops", tmp_path / "crops")
+    assert state() == before
