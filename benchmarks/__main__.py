@@ -1,6 +1,6 @@
 """Print the benchmarks as rows of Markdown: work, what it is set against, both times, the ratio and the target.
 
-DATA is the folder of test data. PARTS default to every ratio; `scale` and `large` take a few minutes more each.
+DATA is the folder of test data. PARTS default to every ratio; `scale`, `large` and `readers` take a few minutes more each.
 """
 
 import tempfile
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import commands, features, learners, scale
+from benchmarks import commands, features, learners, readers, scale
 
 RATIOS = {
     "features": features.lines,
@@ -16,7 +16,7 @@ RATIOS = {
     "commands": commands.lines,
     "evaluate": learners.evaluation,
 }
-PARTS = RATIOS | {"scale": scale.stages, "large": scale.learners}
+PARTS = RATIOS | {"scale": scale.stages, "large": scale.learners, "readers": readers.lines}
 
 
 @click.command(help=__doc__)

@@ -1,6 +1,7 @@
 """Output folders: one process at a time, and never over someone's other files."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,16 +44,24 @@ def claimed(folder: Path, marker: str, *, overwrite: bool) -> Iterator[None]:
 
 
 @contextmanager
-def claimed_for(folder: Path, marker: str, purpose: dict[str, object], *, overwrite: bool) -> Iterator[None]:
-    """`claimed`, where the marker records the folder's purpose, and another purpose is refused."""
+def claimed_for(
+    folder: Path, marker: str, purpose: dict[str, object], outputs: str, *, overwrite: bool
+) -> Iterator[None]:
+    """`claimed`, where the marker records the folder's purpose. Another purpose is refused or, with `overwrite`,
+    loses its files, whose relative paths match the regular expression `outputs`."""
     with claimed(folder, marker, overwrite=overwrite):
         recorded = {}
-        if (folder / marker).is_file() and not overwrite:
+        if (folder / marker).is_file():
             recorded = read_json(folder / marker)
             check_version(folder / marker, recorded.get("format_version"), _VERSION)
-            if changed := [key for key, value in purpose.items() if recorded.get(key, value) != value]:
+        if changed := [key for key, value in purpose.items() if recorded.get(key, value) != value]:
+            if not overwrite:
                 raise InputError(
                     f"{folder}: holds output for other {changed[0]}. Choose a new folder, or pass --overwrite."
                 )
+            recorded = {}
+            for path in list(folder.rglob("*")):
+                if re.fullmatch(outputs, path.relative_to(folder).as_posix()) and path.is_file():
+                    path.unlink()
         write(folder / marker, json.dumps({"format_version": _VERSION, **recorded, **purpose}) + "\n")
         yield

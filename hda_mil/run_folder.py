@@ -21,6 +21,7 @@ Inputs = dict[str, Any]
 VERSION = 1
 RECORD = "run.json"
 RECIPE = "recipe.toml"
+STUDY, REPORT = "study", "report"  # the inputs that mark the results, and the report's files
 
 
 class RunFolder:
@@ -110,6 +111,14 @@ class RunFolder:
             inside(self.path, name).unlink(missing_ok=True)
             del self.outputs[name]
         self._save()
+
+    def made_from(self, *inputs: str) -> list[str]:
+        return [name for name, entry in self.outputs.items() if entry["inputs"].keys() & set(inputs)]
+
+    def discard_made_from(self, *inputs: str) -> None:
+        """Delete what has gone stale, so that nobody opens it and takes it for current."""
+        if stale := self.made_from(*inputs):
+            self.discard(stale)
 
     def _save(self) -> None:
         write(self.path / RECORD, json.dumps(self._record, sort_keys=True) + "\n")

@@ -5,24 +5,27 @@ from collections import Counter
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+
 from hda_mil.errors import InputError
 from hda_mil.files import read_text
-from hda_mil.formats.bag_data import BagData, bag_names, binary_labels
+from hda_mil.formats.bag_data import BagData, bag_names
 from hda_mil.formats.numbers import is_number, parse_matrix, render_matrix
 from hda_mil.formats.table import TITLE_LINES, as_text, column_name, from_text, split_rows
 
 _ROLES = {
     "label": ("baglabel", "label", "class", "target", "y"),
-    "bag": ("bagid", "bag", "bagname", "moleculename", "molecule", "id"),
+    "bag": ("bagid", "bag", "bagname", "moleculename", "molecule"),
     "instance_label": ("instancelabel", "instlabel"),
     "group": ("group",),
 }
-_NOT_FEATURES = ("", "unnamed0", "index", "instance", "instanceid", "instancename", "conformationname")
+_NOT_FEATURES = {"", "unnamed0", "index", "id", "instance", "instanceid", "instancename", "conformationname"}
+_NOT_FEATURES |= {name for names in _ROLES.values() for name in names} - {"y"}
 
 
 def read_bag_csv(path: Path, positive: str | None) -> BagData:
     numbered = [(n, line) for n, line in enumerate(read_text(path).split("\n"), 1) if line.strip(' \t,;|"')]
-    numbered = [(n, line) for n, line in numbered if not line.startswith(("#", "sep="))]
+    numbered = [(n, line) for n, line in numbered if not line.startswith(("# ", "sep="))]
     separator = _separator(path, [line for _, line in numbered[-5:]])
     rows = [_cells(path, line, separator) for _, line in numbered[:TITLE_LINES]]
     width = Counter(map(len, rows[::-1])).most_common(1)[0][0]
@@ -49,13 +52,10 @@ def read_bag_csv(path: Path, positive: str | None) -> BagData:
     for role, cells in columns.items():
         if "" in cells:
             raise InputError(f"{path}, line {body[cells.index('')][0]}: the {role} is empty.")
-    return BagData.from_rows(
-        path,
-        parse_matrix(path, body, separator, [i for i in range(width) if i not in text_columns]),
-        bag_names(columns["bag"]),
-        binary_labels(path, columns["label"], positive),
-        binary_labels(path, columns["instance_label"], positive) if "instance_label" in columns else None,
-        bag_names(columns["group"]) if "group" in columns else None,
+    X = parse_matrix(path, body, separator, [i for i in range(width) if i not in text_columns])
+    arrays = {role: np.array(cells) if "label" in role else bag_names(cells) for role, cells in columns.items()}
+    return BagData.from_columns(
+        path, {"X": X, "bag_id": arrays.pop("bag"), "bag_label": arrays.pop("label"), **arrays}, positive
     )
 
 
@@ -87,7 +87,7 @@ def _is_title(row: list[str], width: int) -> bool:
 
 
 def _is_header(row: list[str]) -> bool:
-    if column_name(row[0]) in _ROLES["label"] + _ROLES["bag"] + _NOT_FEATURES[:3] and not is_number(row[1]):
+    if column_name(row[0]) in _NOT_FEATURES and not is_number(row[1]):
         return True
     return not any(map(is_number, row[2:])) or (len(row) > 4 and row == list(map(str, range(len(row)))))
 
@@ -95,14 +95,14 @@ def _is_header(row: list[str]) -> bool:
 def _named_columns(path: Path, header: list[str]) -> dict[str, int]:
     """Empty if the header names neither the label nor the bag, so that their places must tell."""
     found = {role: [header.index(name) for name in names if name in header] for role, names in _ROLES.items()}
-    if "bagid" in header and "id" in header:
-        header[header.index("id")] = "instanceid"
+    if {"sequence", "frame", "instancelabel"} <= set(header):
+        raise InputError(f"{path}: is a manifest, which has no features. Use its .npz file in the run's features/.")
     if "baglabel" in header and "label" in header and not found["instance_label"]:
         found["instance_label"] = [header.index("label")]
     named = {role: places[0] for role, places in found.items() if places}
-    if not named:
-        return {}
-    if named.setdefault("label", 0) == named.setdefault("bag", 1):
+    if "bag" not in named and "id" in header[:2] and named.get("label") in (0, 1):
+        named["bag"] = header.index("id")
+    if named and not {"label", "bag"} <= named.keys():
         raise InputError(f"{path}: the header needs a column named label and one named bag.")
     return named
 

@@ -9,13 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hda_mil.errors import InputError
+from hda_mil.labels import meaning, plain_positive
 
 Array = NDArray[Any]
-
-_POSITIVE = re.compile(r"\+?1([.,]0*)?|\+|pos(itive)?|yes|y|true|t|present|musk|active|target")
-_NEGATIVE = re.compile(
-    r"(0|-1)([.,]0*)?|-|neg(ative)?|no|n|false|f|absent|none|other|background|normal|(no[nt]?)[-_ ].*"
-)
 
 
 @dataclass(frozen=True)
@@ -33,10 +29,11 @@ class BagData:
     @classmethod
     def from_columns(cls, place: object, columns: Mapping[str, Array], positive: str | None) -> Self:
         """From named columns, as a features file has them."""
-        names = ("bag_label", "instance_label")
-        labels = {name: binary_labels(place, columns[name], positive) for name in names if name in columns}
-        X, bag_id = columns["X"], columns["bag_id"]
-        return cls.from_rows(place, X, bag_id, labels["bag_label"], labels.get("instance_label"), columns.get("group"))
+        labels = binary_labels(place, columns["bag_label"], positive)
+        of_instances = columns.get("instance_label")
+        if of_instances is not None:
+            of_instances = binary_labels(place, of_instances, positive, of_instances=True)
+        return cls.from_rows(place, columns["X"], columns["bag_id"], labels, of_instances, columns.get("group"))
 
     @classmethod
     def from_rows(
@@ -78,29 +75,28 @@ class BagData:
 
 def bag_names(cells: Sequence[str]) -> Array:
     """Whole numbers if they all are, and else text: `02` is not 2."""
-    if all(re.fullmatch(r"(0|[1-9]\d{0,17})(\.0)?", cell, re.ASCII) for cell in set(cells)):
-        return np.array([int(cell.removesuffix(".0")) for cell in cells])
+    if all(re.fullmatch(r"(0|[1-9]\d{0,17})", cell, re.ASCII) for cell in set(cells)):
+        return np.array(list(map(int, cells)))
+    if all(re.fullmatch(r"\d{1,9}\.\d+(e\+0\d)?", cell, re.ASCII) and float(cell).is_integer() for cell in set(cells)):
+        return np.array(cells, float).astype(np.int64)  # saved in one matrix with the features
     return np.array(cells)
 
 
-def binary_labels(place: object, cells: Sequence[str] | Array, positive: str | None) -> Array:
+def binary_labels(
+    place: object, cells: Sequence[str] | Array, positive: str | None, *, of_instances: bool = False
+) -> Array:
     """1 for the label `positive` or, failing that, for what plainly means positive. It is never guessed."""
     spellings, index = np.unique(cells, return_inverse=True)
-    words = [str(spelling).strip().lower() for spelling in spellings]
-    meanings = ["1" if _POSITIVE.fullmatch(word) else "0" if _NEGATIVE.fullmatch(word) else word for word in words]
-    known, shown = set(meanings), ", ".join(map(repr, words[:5]))
-    if len(known) > 2:
-        raise InputError(f"{place}: has {len(known)} different labels, such as {shown}. Bags need exactly two.")
-    if positive is not None:
-        if str(positive).strip().lower() not in words:
-            raise InputError(f"{place}: has no label {positive!r}; its labels are {shown}.")
-        chosen = meanings[words.index(str(positive).strip().lower())]
-    elif "0" in known:
-        chosen = "".join(known - {"0"})
-    elif "1" in known and not any(word.isdigit() for word in known - {"1"}):  # of 1 and 2, either may be
-        chosen = "1"
-    else:
-        raise InputError(f"{place}: nothing says which of {shown} is positive. Name it with --positive (positive=).")
+    meanings = list(map(meaning, spellings))
+    known, shown = set(meanings), ", ".join(repr(str(spelling)) for spelling in spellings[:5])
     if known & {"?", "nan", "na"}:
         raise InputError(f"{place}: some labels are missing. Every bag needs one.")
-    return np.array([meaning == chosen for meaning in meanings], np.int64)[index]
+    if len(known) > 2:
+        raise InputError(f"{place}: has {len(known)} different labels, such as {shown}. Bags need exactly two.")
+    if positive is not None and meaning(positive) in known:
+        chosen: str | None = meaning(positive)
+    elif positive is not None and not of_instances:  # whose labels may be 0 and 1 beside the bags' words
+        raise InputError(f"{place}: has no label {positive!r}; its labels are {shown}.")
+    elif (chosen := plain_positive(known)) is None:
+        raise InputError(f"{place}: nothing says which of {shown} is positive. Name it with --positive (positive=).")
+    return np.array([each == chosen for each in meanings], np.int64)[index]

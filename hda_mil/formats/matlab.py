@@ -10,6 +10,8 @@ from scipy import io, sparse
 from hda_mil.errors import InputError
 from hda_mil.formats.bag_data import Array, BagData, bag_names, binary_labels
 
+_COLUMNS = ("bag_id", "bag_label", "instance_label", "group")
+
 
 def read_mat(path: Path, positive: str | None) -> BagData:
     try:
@@ -17,9 +19,8 @@ def read_mat(path: Path, positive: str | None) -> BagData:
     except Exception as error:  # SciPy raises a dozen kinds
         raise InputError(f"{path}: cannot be read as MATLAB data ({error}). Save it with -v7.") from error
     if {"X", "bag_id", "bag_label"} <= variables.keys():
-        return BagData.from_columns(
-            path, {name: np.ravel(v) if name != "X" else v for name, v in variables.items()}, positive
-        )
+        columns = {name: _vector(variables[name]) for name in _COLUMNS if name in variables}
+        return BagData.from_columns(path, {"X": _dense(variables["X"]), **columns}, positive)
     sets = [v for v in variables.values() if {"data", "nlab", "ident"} <= set(np.asarray(v).dtype.names or ())]
     if len(sets) != 1:
         raise InputError(f"{path}: needs either one PRTools data set or the variables X, bag_id and bag_label.")
@@ -46,5 +47,18 @@ def _prtools_columns(dataset: Any) -> tuple[Array, Array, list[str]]:
     names = [str(name).strip() for name in dataset["ident"].flat[0]["milbag"].ravel().tolist()]
     if numbers.min() < 1 or len(names) != len(numbers):
         raise ValueError("some instances have none")
-    X = dataset["data"].toarray() if sparse.issparse(dataset["data"]) else dataset["data"]
-    return np.ascontiguousarray(X, np.float64), bag_names(names), list(map(str, classes.ravel()[numbers - 1]))
+    return (
+        np.ascontiguousarray(_dense(dataset["data"]), np.float64),
+        bag_names(names),
+        list(map(str, classes.ravel()[numbers - 1])),
+    )
+
+
+def _dense(matrix: Any) -> Array:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def _vector(variable: Any) -> Array:
+    """A row, a column, or a cell array of words."""
+    cells = _dense(variable).ravel()
+    return np.array(["".join(map(str, np.ravel(cell))) for cell in cells]) if cells.dtype == object else cells

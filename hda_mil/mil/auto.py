@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.utils import check_random_state
 
 from hda_mil.mil.bags import Array, Bags
 from hda_mil.mil.base import InstanceClassifier
@@ -56,7 +57,7 @@ class AutoMIL(InstanceClassifier):
         self.random_state = random_state
 
     def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
-        random = np.random.RandomState(self.random_state)
+        random = check_random_state(self.random_state)
         self.committee_ = Committee.fit(bags, positive, _TREES, random)
         self.approximate_ = self.committee_.bag_margin.approximate_
         of_bags, of_instances = self._held_out_votes(bags, positive, groups, random)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy import sparse
 
 from hda_mil.errors import InputError
+from hda_mil.labels import meaning, plain_positive
 
 Array = NDArray[Any]
 BagsLike = Iterable[Any]
@@ -26,6 +27,7 @@ class Bags:
     def __init__(self, X: Array, sizes: Array) -> None:
         self.X, self.sizes = X, sizes
         self.starts = np.cumsum(sizes) - sizes
+        self.names: list[object] | None = None  # of the columns, where the bags were DataFrames
         self._memory: dict[str, tuple[Hashable, Any]] = {}
 
     def __len__(self) -> int:
@@ -97,6 +99,7 @@ def stack_bags(bags: BagsLike, n_features: int | None = None) -> Bags:
     """`as_bags`, but with any values allowed, as an imputer needs."""
     if len(getattr(bags, "shape", ())) == 2:
         raise InputError("Bags must be a list with one (instances × features) array a bag, not one matrix.")
+    bags = list(bags)
     arrays = [_as_array(number, bag) for number, bag in enumerate(bags)]
     if not arrays:
         raise InputError("There are no bags.")
@@ -106,7 +109,13 @@ def stack_bags(bags: BagsLike, n_features: int | None = None) -> Bags:
         if width != expected:
             whose = "training" if n_features else "other"
             raise InputError(f"Bag {number} has {width} features, but the {whose} bags have {expected}.")
-    return Bags(np.concatenate(arrays), np.array([len(array) for array in arrays]))
+    stacked = Bags(np.concatenate(arrays), np.array([len(array) for array in arrays]))
+    for number, bag in enumerate(bags):
+        if hasattr(bag, "columns"):
+            stacked.names = stacked.names or list(bag.columns)
+            if list(bag.columns) != stacked.names:
+                raise InputError(f"Bag {number} has other columns than the bags before it, or another order of them.")
+    return stacked
 
 
 def _as_array(number: int, bag: Any) -> Array:
@@ -126,7 +135,10 @@ def _as_array(number: int, bag: Any) -> Array:
 
 
 def as_labels(y: ArrayLike, bags: Bags) -> tuple[Array, Array]:
-    """The two classes in sorted order, and whether each bag is of the second, which is the positive one."""
+    """The negative and the positive class, and whether each bag is positive.
+
+    The class that sorts last is positive, unless the words plainly say otherwise, as musk and non-musk do.
+    """
     if isinstance(y, list | tuple) or getattr(y, "dtype", None) == np.dtype(object):
         for number, label in enumerate(y):  # type: ignore[arg-type]
             if np.size(label) != 1:
@@ -147,4 +159,7 @@ def as_labels(y: ArrayLike, bags: Bags) -> tuple[Array, Array]:
             f"The bags have {len(classes)} classes. For more than two, wrap the learner in "
             "sklearn.multiclass.OneVsRestClassifier."
         )
+    words = [meaning(label) for label in classes] if isinstance(classes[0], str) else []
+    if len(set(words)) == 2 and plain_positive(set(words)) == words[0]:
+        return classes[::-1], index == 0
     return classes, index == 1

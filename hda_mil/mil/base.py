@@ -13,7 +13,7 @@ from hda_mil.mil.bags import Array, Bags, BagsLike, as_bags, as_labels
 
 
 class BagClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """A binary classifier of bags. Of the two labels in `classes_`, the second is the positive one."""
+    """A binary classifier of bags. After `fit`, `positive_class_` is the label of the bags that hold the concept."""
 
     def fit(self, bags: BagsLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn from one label a bag. A learner that validates internally keeps each of `groups` together."""
@@ -24,11 +24,11 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):
         return self
 
     def decision_function(self, bags: BagsLike) -> Array:
-        """One score a bag, above 0 for a positive bag."""
-        return self._score_bags(self._checked(bags))
+        """One score a bag, above 0 for `classes_[1]`, as scikit-learn expects."""
+        return self._score_bags(self._checked(bags)) * self._orientation
 
     def predict(self, bags: BagsLike) -> Array:
-        return self._labels(self.decision_function(bags))
+        return self._labels(self._score_bags(self._checked(bags)))
 
     @abstractmethod
     def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None: ...
@@ -38,16 +38,22 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _begin_fit(self, bags: BagsLike, y: ArrayLike) -> tuple[Bags, Array]:
         checked = as_bags(bags)
-        self.classes_, positive = as_labels(y, checked)
+        self._negative_and_positive, positive = as_labels(y, checked)
+        self.classes_, self.positive_class_ = np.sort(self._negative_and_positive), self._negative_and_positive[1]
+        self._orientation = 1 if self.positive_class_ == self.classes_[1] else -1
+        self._column_names = checked.names
         self.n_features_in_ = checked.X.shape[1]
         return checked, positive
 
     def _checked(self, bags: BagsLike) -> Bags:
         check_is_fitted(self)
-        return as_bags(bags, self.n_features_in_)
+        checked = as_bags(bags, self.n_features_in_)
+        if checked.names and self._column_names and checked.names != self._column_names:
+            raise InputError("The bags have other columns than the training bags, or another order of them.")
+        return checked
 
     def _labels(self, scores: Array) -> Array:
-        return self.classes_[(scores > 0).astype(int)]
+        return self._negative_and_positive[(scores > 0).astype(int)]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

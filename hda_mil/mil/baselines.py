@@ -37,7 +37,7 @@ class SupervisedSVM(SingleInstanceSVM):
         if list(map(len, given)) != checked.sizes.tolist():
             raise InputError("The supervised reference needs instance_labels, with a label for every instance.")
         labels = np.concatenate(given)
-        targets = signs(labels == (self.classes_[1] if np.isin(labels, self.classes_).all() else 1))
+        targets = signs(labels == (self.positive_class_ if np.isin(labels, self.classes_).all() else 1))
         if np.ptp(targets) == 0:
             raise InputError("The supervised reference needs both positive and negative instance_labels.")
         machine = self._machine(checked)

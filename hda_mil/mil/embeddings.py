@@ -42,7 +42,7 @@ class MILES(BagClassifier):
 
     def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
         check_positive("width", self.width)
-        space, costs = Space.of(bags), class_costs(self.C, self.class_weight, self.classes_, positive)
+        space, costs = Space.of(bags), class_costs(self.C, self.class_weight, self._negative_and_positive, positive)
         self.standardise_, self.scale_ = space.standardise, self.width * space.median_squared_distance
         self.prototypes_ = space.points[_some_of(len(bags.X), max(100, _MOST_SIMILARITIES // len(bags)))]
         self.approximate_ = len(self.prototypes_) < len(bags.X)

@@ -61,7 +61,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
         self.random_state = random_state
 
     def rule_scores(self, bags: BagsLike) -> dict[Rule, Array]:
-        """What `decision_function` would give under each rule."""
+        """Each rule's score for each bag, above 0 for a positive one."""
         checked = self._checked(bags)
         log_odds = self.posterior_(checked)
         return {name: rule(checked, log_odds, self.alpha_, self.beta_) for name, rule in RULES.items()}

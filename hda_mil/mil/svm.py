@@ -90,13 +90,16 @@ class KernelLearner(BagClassifier):
         return bags.remember("machine", (kind, kernel), lambda: kind.on(space, kernel))
 
     def _costs(self, positive: Array) -> Costs:
-        return class_costs(self.C, self.class_weight, self.classes_, positive)
+        return class_costs(self.C, self.class_weight, self._negative_and_positive, positive)
 
     def _costs_for_bag_labels(self, positive: Array) -> Costs:
         """Balancing waits for labels that can be trusted. Most of what few positive bags hold is background, and
         weighted up it would claim all background for the positive class."""
         return class_costs(
-            self.C, None if self.class_weight == "balanced" else self.class_weight, self.classes_, positive
+            self.C,
+            None if self.class_weight == "balanced" else self.class_weight,
+            self._negative_and_positive,
+            positive,
         )
 
     def _fit_to_bag_labels(self, bags: Bags, positive: Array) -> Solution:

@@ -67,12 +67,12 @@ class TunedThreshold(BagClassifier):
 
         scores = np.empty(len(bags))
         for train, held_out in stratified_folds(positive, groups, self.folds, self.random_state):
-            scores[held_out] = fitted(train).decision_function(list(bags.select(held_out)))
+            scores[held_out] = fitted(train).decision_function(list(bags.select(held_out))) * self._orientation
         self.threshold_ = best_threshold(scores, positive)
         self.estimator_ = fitted(np.arange(len(bags)))
 
     def _score_bags(self, bags: Bags) -> Array:
-        return self.estimator_.decision_function(list(bags)) - self.threshold_
+        return self.estimator_.decision_function(list(bags)) * self._orientation - self.threshold_
 
 
 def best_threshold(scores: Array, positive: Array) -> float:

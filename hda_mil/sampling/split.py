@@ -13,7 +13,7 @@ from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.pool import Rooms, is_positive
 from hda_mil.sampling.rates import Need, paired_need
 from hda_mil.sampling.settings import BagSettings
-from hda_mil.sources.dataset import Dataset
+from hda_mil.sources.dataset import Dataset, has_own_split
 from hda_mil.sources.tree import numbered_pictures
 
 Frames = dict[str, list[Frame]]
@@ -31,7 +31,7 @@ def split_dataset(dataset: Dataset, settings: BagSettings, seed: int) -> Split:
     frames, draws = {name: footage.frames for name, footage in sequences.items()}, Draws(seed, "split")
     if dataset.settings.train or dataset.settings.test:
         split = _by_name(dataset.root, frames, dataset.settings.train or (), dataset.settings.test or ())
-    elif {part for footage in sequences.values() for part in footage.parts.values()} == {"train", "test"}:
+    elif has_own_split(sequences.values()):
         split = _by_frame(frames, lambda frame: sequences[frame.sequence].parts.get(frame.key))
     elif all(isinstance(footage.size, dict) for footage in sequences.values()):
         training = _training_pictures([frame for each in frames.values() for frame in each], settings, draws)

@@ -9,6 +9,7 @@ from hda_mil.formats.arrays import read_arrays
 from hda_mil.formats.bag_csv import read_bag_csv
 from hda_mil.formats.bag_data import BagData
 from hda_mil.formats.matlab import read_mat
+from hda_mil.formats.sidecar import with_sidecar
 
 
 def load_bags(path: str | PathLike[str], *, positive: str | None = None) -> BagData:
@@ -23,7 +24,7 @@ def load_bags(path: str | PathLike[str], *, positive: str | None = None) -> BagD
         case ".npz":
             return BagData.from_columns(path, read_arrays(path, required=("X", "bag_id", "bag_label")), positive)
         case ".arff":
-            return read_arff(path, positive)
+            return with_sidecar(path, read_arff(path, positive))
         case ".mat":
             return read_mat(path, positive)
-    return read_bag_csv(path, positive)
+    return with_sidecar(path, read_bag_csv(path, positive))

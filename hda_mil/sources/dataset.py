@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -43,6 +44,10 @@ def read_dataset(root: Path, settings: SourceSettings) -> Dataset:
     if is_hda and not (settings.train or settings.test):
         filled |= {"train": hda.PAPER_TRAIN, "test": hda.PAPER_TEST}
     wanted = _wanted_labels(root, sequences, settings.classes)
+    boxes = (found.box for footage in sequences for frame in footage.frames for found in frame.annotations)
+    if all(max(box) <= 1.5 for box in boxes):
+        raise InputError(f"{paths[0]}: its boxes are in shares of the picture. Give them in pixels.")
+    _note_frames_without_a_part(sequences, settings)
     prepared = {footage.name: _prepare(footage, wanted, settings) for footage in sequences}
     return Dataset(root, settings.model_copy(update=filled), prepared)
 
@@ -84,6 +89,17 @@ def _annotation_files(name: str, tree: Tree) -> list[Path]:
     if not paths:
         raise NotFoundError(f"{tree.root}: holds no {name} annotations. Name their place in source.annotations.")
     return paths
+
+
+def _note_frames_without_a_part(sequences: list[Footage], settings: SourceSettings) -> None:
+    if has_own_split(sequences) and not (settings.train or settings.test):
+        for footage in sequences:
+            if count := len(footage.frames) - len(footage.parts):
+                footage.notes.append(f"{count} frames are in neither part of the data's own split, and are left out")
+
+
+def has_own_split(sequences: Iterable[Footage]) -> bool:
+    return {part for footage in sequences for part in footage.parts.values()} == {"train", "test"}
 
 
 def _wanted_labels(root: Path, sequences: list[Footage], classes: tuple[str, ...]) -> set[str]:

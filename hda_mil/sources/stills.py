@@ -24,10 +24,14 @@ class Still(NamedTuple):
     """Whether the boxes are in shares of the picture's size."""
 
 
-def part_named(text: str) -> Part | None:
-    found = words(text)
-    train, test = found & {"train", "training"}, found & {"val", "valid", "validation", "test", "testing"}
-    return "train" if train and not test else "test" if test and not train else None
+def part_named(path: str) -> Part | None:
+    """By the last name in the path that says so."""
+    for found in map(words, reversed(path.split("/"))):
+        train = found & {"train", "training", "trainval"}
+        test = found & {"val", "valid", "validation", "test", "testing"}
+        if bool(train) != bool(test):
+            return "train" if train else "test"
+    return None
 
 
 def gather_stills(stills: Iterable[Still], tree: Tree, also_read: Iterable[Path] = ()) -> list[Footage]:

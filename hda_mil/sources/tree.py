@@ -97,13 +97,15 @@ class Tree:
         """The picture that an annotation file names, by any path or with any suffix."""
         given = PureWindowsPath(name.lower())
         found = self._pictures_by_stem.get(given.stem if given.suffix in PICTURES else given.name, [])
+        folder = given.parent.parts
+        if end := next((folder[i:] for i in range(len(folder)) if folder[i:] in self._folder_ends), None):
+            # That folder is there, so a namesake in another one is not the picture.
+            found = [path for path in found if self._lower_parts(path.parent)[-len(end) :] == end]
         if len(found) <= 1:
             return found[0] if found else None
 
         def likeness(path: Path) -> tuple[int, int, int]:
-            ends = zip(
-                reversed(PureWindowsPath(self.relative(path).lower()).parts), reversed(given.parts), strict=False
-            )
+            ends = zip(reversed(self._lower_parts(path)), reversed(given.parts), strict=False)
             same_end = next((i for i, (ours, theirs) in enumerate(ends) if ours != theirs), len(given.parts))
             shared = words(self.relative(path.parent)) & words(f"{self.relative(named_in)} {given.parent}")
             return same_end, len(shared), "images" in self.relative(path.parent).lower()
@@ -127,6 +129,13 @@ class Tree:
             )
         nearness = (len(os.path.commonpath([path, named_in])) for path in found)
         return self._likeliest(found, nearness, f"{named_in}: {name!r}")
+
+    def _lower_parts(self, path: Path) -> tuple[str, ...]:
+        return tuple(self.relative(path).lower().split("/"))
+
+    @cached_property
+    def _folder_ends(self) -> set[tuple[str, ...]]:
+        return {parts[i:] for parts in map(self._lower_parts, self.picture_folders) for i in range(len(parts))}
 
     @cached_property
     def _pictures_by_stem(self) -> dict[str, list[Path]]:

@@ -12,7 +12,7 @@ from hda_mil.files import checksum, write
 from hda_mil.formats.manifest import Row, render_manifest, rows_of
 from hda_mil.parallel import in_parallel
 from hda_mil.recipe import Recipe
-from hda_mil.run_folder import RunFolder, StrPath
+from hda_mil.run_folder import REPORT, STUDY, RunFolder, StrPath
 from hda_mil.sampling.index import FILE_NAME, Index, SetId
 from hda_mil.sampling.sets import Sampler
 from hda_mil.sampling.settings import BagSettings
@@ -132,6 +132,8 @@ def _make_room(run: RunFolder, index: Index, overwrite: bool) -> None:
             raise InputError(f"{error} To replace this run, pass --overwrite.") from error
         old = {}
     if old and old.items() <= index.manifests.items():
+        if old != index.manifests:
+            run.discard_made_from(STUDY, REPORT)
         return
     if not overwrite:
         raise InputError(

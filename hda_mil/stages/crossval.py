@@ -15,7 +15,7 @@ from hda_mil.evaluation.methods import gather_methods
 from hda_mil.files import write
 from hda_mil.folders import claimed_for
 from hda_mil.formats.bag_data import BagData
-from hda_mil.formats.data_frames import render_frame
+from hda_mil.formats.data_frames import read_frame, render_frame
 from hda_mil.recipe import Recipe
 from hda_mil.run_folder import StrPath
 from hda_mil.sources.bag_files import load_bags
@@ -49,12 +49,25 @@ def crossval(
     settings = Recipe().changed(*(f"evaluate.{name}={given}" for name, given in lists.items() if given)).evaluate
     chosen = gather_methods(settings.methods if lists["methods"] else (), estimators)
     data = Training.of(bags if isinstance(bags, BagData) else load_bags(bags))
-    purpose = {"bags": data.checksum(), "folds": folds, "seed": seed}
+    purpose = {"bags": data.checksum(), "folds": folds, "seed": seed, "kernels": list(settings.kernels)}
     folder = None if out is None else Path(out)
-    with claimed_for(folder, "crossval.json", purpose, overwrite=overwrite) if folder else nullcontext():
+    with (
+        claimed_for(folder, "crossval.json", purpose, r"results\.csv", overwrite=overwrite) if folder else nullcontext()
+    ):
+        if folder and not overwrite:
+            _keep_earlier_results(folder / "results.csv", {method.id for method in chosen}, repeats)
         cache = Cache(folder and folder / "cache", purpose)
         grids = [method.candidates(settings.kernels) for method in chosen]
         results = cross_validate(data, grids, folds, range(1000 * seed, 1000 * seed + repeats), cache, jobs)
         if folder:
             write(folder / "results.csv", render_frame(results))
     return results
+
+
+def _keep_earlier_results(path: Path, methods: set[str], repeats: int) -> None:
+    earlier = read_frame(path).reindex(columns=["method", "repeat"]) if path.is_file() else None
+    if earlier is not None and not (earlier.method.isin(methods) & (earlier["repeat"] < repeats)).all():
+        raise InputError(
+            f"{path}: has methods or repeats that this run would drop. Ask for them as well, which costs nothing, "
+            "choose a new folder, or pass --overwrite."
+        )

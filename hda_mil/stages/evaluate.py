@@ -15,7 +15,7 @@ from hda_mil.evaluation.tables import Table, table_1, table_2, table_3
 from hda_mil.files import fingerprint
 from hda_mil.formats.data_frames import read_frame, render_frame
 from hda_mil.recipe import Recipe
-from hda_mil.run_folder import Inputs, RunFolder, StrPath
+from hda_mil.run_folder import REPORT, STUDY, Inputs, RunFolder, StrPath
 from hda_mil.sampling.index import SetId
 from hda_mil.sampling.settings import TESTING
 from hda_mil.stages.features import current_features, features_file
@@ -40,6 +40,7 @@ def evaluate(
         if not all(folder.is_current(f"{name}.csv", inputs) for name in FILES):
             versions = {"hda-mil": __version__} | {name: metadata.version(name) for name in _LIBRARIES}
             for name, table in zip(FILES, _study(folder, recipe, features, methods, jobs), strict=True):
+                folder.discard_made_from(REPORT)
                 folder.write(f"{name}.csv", render_frame(table), inputs | {"versions": versions})
         folder.save_recipe(recipe)
         return read_frame(folder.path / "results.csv")
@@ -66,7 +67,7 @@ def paper_tables(run: StrPath) -> list[Table]:
 
 def _inputs(recipe: Recipe, features: dict[SetId, str]) -> Inputs:
     settings = recipe.evaluate.model_dump(mode="json")
-    return {"study": fingerprint(settings, [(*which, sha) for which, sha in features.items()])}
+    return {STUDY: fingerprint(settings, [(*which, sha) for which, sha in features.items()])}
 
 
 def _own_table(change: str) -> str:

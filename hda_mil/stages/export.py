@@ -16,6 +16,7 @@ from hda_mil.formats.bag_csv import write_bag_csv
 from hda_mil.formats.manifest import Row, as_cells
 from hda_mil.formats.matlab import write_mat
 from hda_mil.formats.pictures import encode_png
+from hda_mil.formats.sidecar import write_sidecar
 from hda_mil.formats.table import render_rows
 from hda_mil.formats.torchmil import write_torchmil
 from hda_mil.parallel import in_parallel
@@ -26,6 +27,8 @@ from hda_mil.sources.bag_files import load_bags
 from hda_mil.stages.features import current_features, features_file, open_sequences, plan_sets
 
 FORMATS = ("csv", "arff", "mat", "torchmil", "crops")
+_SET = r"replicate-\d+/(training-([\d.]+|cl)|testing)"
+_OUTPUTS = rf"index\.csv|crops/\d+/\d+\.png|{_SET}\.(csv|arff|mat)(\.json)?|{_SET}/\w+/\d+\.npy"
 _CROPS_IN_FOLDER = 1000
 
 
@@ -47,7 +50,7 @@ def export(
         if format == "crops":
             return [_export_crops(folder, folder.data(data), out, purpose, overwrite, jobs)]
         purpose["features"] = fingerprint(list(current_features(folder).values()))
-        with claimed_for(out, "export.json", purpose, overwrite=overwrite):
+        with claimed_for(out, "export.json", purpose, _OUTPUTS, overwrite=overwrite):
             work = partial(_export_set, folder, format, out)
             return list(in_parallel(work, list(folder.index.sets()), jobs=1, title="export"))
 
@@ -64,7 +67,8 @@ def _export_set(folder: RunFolder, format: str, out: Path, which: SetId) -> Path
         if format == "mat":
             write_mat(file, read_arrays(features))
         else:
-            (write_bag_csv if format == "csv" else write_arff)(file, load_bags(features))
+            (write_bag_csv if format == "csv" else write_arff)(file, data := load_bags(features))
+            write_sidecar(path, data)  # before the file takes its name
     return path
 
 
@@ -81,7 +85,7 @@ def _export_crops(
         for row, number in zip(index.load(folder.manifests, which).tolist(), numbers, strict=True):
             yield _crop_file(number), which.replicate, which.name, *as_cells(Row._make(row))
 
-    with claimed_for(out, "export.json", purpose, overwrite=overwrite):
+    with claimed_for(out, "export.json", purpose, _OUTPUTS, overwrite=overwrite):
         (out / "index.csv").unlink(missing_ok=True)
         list(in_parallel(partial(_write_crops, out, index.bags.window), plan.tasks, jobs=jobs, title="crops"))
         with writing(out / "index.csv") as file:

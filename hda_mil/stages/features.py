@@ -17,7 +17,7 @@ from hda_mil.features.rectangles import rectangles
 from hda_mil.files import checksum, fingerprint
 from hda_mil.formats.arrays import Arrays, write_arrays
 from hda_mil.parallel import in_parallel
-from hda_mil.run_folder import Inputs, RunFolder, StrPath
+from hda_mil.run_folder import REPORT, STUDY, Inputs, RunFolder, StrPath
 from hda_mil.sampling.index import Index, SetId
 from hda_mil.sources.pixels import FrameReader, open_frames
 
@@ -37,13 +37,15 @@ def extract_features(
         root, index = folder.data(data), folder.index
         index.check_annotations(root)
         readers = open_sequences(index, root)
-        common = {"pixels": _pixels_stamp(index, readers), "describer": uuid4().hex if describe else "channels"}
+        common = _pixel_stamps(index, readers) | {"describer": uuid4().hex if describe else "channels"}
         inputs = {which: _inputs(folder, which) | common for which in index.sets()}
         stale = [which for which in inputs if not folder.is_current(features_file(which), inputs[which])]
         for which in inputs.keys() - stale:
             index.content(folder.manifests, which)
         if stale:
             for which, sha256 in zip(stale, _write_sets(folder, stale, readers, describe, jobs), strict=True):
+                if folder.outputs.get(features_file(which), {}).get("sha256") != sha256:
+                    folder.discard_made_from(STUDY, REPORT)
                 folder.record(features_file(which), inputs[which], sha256)
         folder.save_recipe(folder.recipe)
         folder.remember_data(root)
@@ -69,10 +71,13 @@ def plan_sets(folder: RunFolder, sets: list[SetId], readers: dict[str, FrameRead
 
 def current_features(folder: RunFolder) -> dict[SetId, str]:
     """The checksum of each set's features, which must be up to date with all that can be seen from here."""
-    index, seen = folder.index, {}
-    with suppress(NotFoundError):  # a run may be evaluated far from its video
-        index.check_annotations(folder.data())
-        seen = {"pixels": _pixels_stamp(index, open_sequences(index, folder.data()))}
+    index, readers = folder.index, {}
+    with suppress(NotFoundError):  # a run may be evaluated far from its video, or from some of it
+        index.check_annotations(root := folder.data())
+        for name, source in index.sequences.items():
+            with suppress(NotFoundError):
+                readers[name] = open_frames(root, name, source, index.source)
+    seen = _pixel_stamps(index, readers)
     first = folder.outputs.get(features_file(next(index.sets())), {})
     seen["describer"] = first.get("inputs", {}).get("describer")  # a stopped run may have left two kinds
     for which in index.sets():
@@ -89,11 +94,13 @@ def _inputs(folder: RunFolder, which: SetId) -> Inputs:
     return {"manifest": folder.index.manifests[which.file(".csv")], "layout": folder.recipe.features.layout}
 
 
-def _pixels_stamp(index: Index, readers: dict[str, FrameReader]) -> str:
-    sources = {
-        name: (source.size, source.first_number, readers[name].stamp()) for name, source in index.sequences.items()
+def _pixel_stamps(index: Index, readers: dict[str, FrameReader]) -> Inputs:
+    return {
+        f"pixels of {name}": fingerprint(
+            index.source.scale, index.sequences[name].size, index.sequences[name].first_number, reader.stamp()
+        )[:16]
+        for name, reader in readers.items()
     }
-    return fingerprint(index.source.scale, sources)
 
 
 def _write_sets(

@@ -11,7 +11,7 @@ from hda_mil.errors import NotFoundError
 from hda_mil.files import fingerprint
 from hda_mil.formats.data_frames import read_frame
 from hda_mil.formats.pictures import Pixels
-from hda_mil.run_folder import RunFolder, StrPath
+from hda_mil.run_folder import REPORT, RunFolder, StrPath
 from hda_mil.sampling.index import SetId
 from hda_mil.sampling.settings import MIXED_TRAINING, TESTING
 from hda_mil.sources.pixels import FrameReader
@@ -27,8 +27,8 @@ def write_report(run: StrPath, data: StrPath | None = None) -> Path:
         results = current_results(folder)
         readers = _readers(folder, data)
         stamps = [reader.stamp() for reader in readers.values()]
-        inputs = {"report": fingerprint(results, folder.recipe.render(), stamps)}
-        old = [name for name, entry in folder.outputs.items() if "report" in entry["inputs"]]
+        inputs = {REPORT: fingerprint(results, folder.recipe.render(), stamps)}
+        old = folder.made_from(REPORT)
         if PAGE not in old or not all(folder.is_current(name, inputs) for name in old):
             contents = _render(folder, readers)
             folder.discard(old)
@@ -63,7 +63,7 @@ def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, 
         manifest(0, MIXED_TRAINING),
         partial(_load_frames, readers) if readers else None,
     )
-    made = {name: entry["sha256"] for name, entry in sorted(folder.outputs.items()) if "report" not in entry["inputs"]}
+    made = {name: entry["sha256"] for name, entry in sorted(folder.outputs.items()) if REPORT not in entry["inputs"]}
     checksums = index.annotations | {f"manifests/{name}": value for name, value in index.manifests.items()} | made
     figures, page = render_report(
         evidence, folder.recipe.render(), folder.outputs["results.csv"]["inputs"]["versions"], checksums

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from hda_mil.errors import InputError
 from hda_mil.recipe import Recipe
 from hda_mil.run_folder import RunFolder, StrPath
 from hda_mil.sources.readers.hda import SYNTHETIC_MARKER
@@ -36,7 +37,9 @@ def demo(out: StrPath, *, overwrite: bool = False, jobs: int | None = None) -> p
     from hda_mil.sources.synthetic import TEST, TRAIN, write_scene
 
     scene = Path(out) / "synthetic-data"
-    with RunFolder.create(out, overwrite=overwrite):
+    with RunFolder.create(out, overwrite=overwrite) as folder:
+        if folder.outputs and not scene.is_dir() and not overwrite:
+            raise InputError(f"{out}: holds another run. Choose a new folder, or pass --overwrite.")
         if not (scene / SYNTHETIC_MARKER).is_file():
             write_scene(scene)
         recipe = Recipe.model_validate({"replicates": 3, "source": {"train": TRAIN, "test": TEST}})

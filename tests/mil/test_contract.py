@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+from sklearn.metrics import balanced_accuracy_score, get_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -181,3 +181,21 @@ def test_three_classes_through_one_vs_rest(learner):
 
     train, test = (three(*planted(seed, positive=60, negative=0, distance=0)) for seed in (0, 1))
     assert OneVsRestClassifier(learner).fit(*train).score(*test) >= 0.9
+
+
+def test_a_positive_word_that_sorts_first_is_still_the_concept(learner):
+    words = np.array(["non-musk", "musk"])
+    model, plain = clone(learner).fit(BAGS, words[LABELS]), learner.fit(BAGS, LABELS)
+    assert (model.classes_.tolist(), model.positive_class_) == (["musk", "non-musk"], "musk")
+    assert model.predict(NEW).tolist() == words[plain.predict(NEW)].tolist()
+    assert get_scorer("roc_auc")(model, NEW, words[NEW_LABELS]) == pytest.approx(
+        get_scorer("roc_auc")(plain, NEW, NEW_LABELS)
+    )
+
+
+def test_columns_in_another_order_are_refused(learner):
+    frames = [pd.DataFrame(bag, columns=list("abcde")) for bag in BAGS]
+    with pytest.raises(ValueError, match="Bag 7 has other columns"):
+        learner.fit([*frames[:7], frames[7].iloc[:, ::-1], *frames[8:]], LABELS)
+    with pytest.raises(ValueError, match="other columns than the training bags"):
+        learner.fit(frames, LABELS).predict([frames[0].iloc[:, ::-1]])

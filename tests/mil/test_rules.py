@@ -115,6 +115,7 @@ def test_a_given_alpha_is_used():
 
 
 def test_the_papers_script_reaches_its_table_1(shared, tmp_path):
+    pytest.importorskip("sklearn", minversion="1.8")
     script = ROOT / "pipelines/combining_rules/benchmarks.py"
     subprocess.run(
         [sys.executable, script, shared / "bags", tmp_path, "--repeats", "1"], check=True, capture_output=True

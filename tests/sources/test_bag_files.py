@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from scipy.io import arff
+from scipy import sparse
+from scipy.io import arff, savemat
 
 from hda_mil import InputError, load_bags
 
@@ -67,6 +68,8 @@ def test_prtools_positive_bags_are_those_labelled_positive(shared):
         "\ufeffMy bags,,,\r\n\r\n" + CSV.replace("\n", "\r\n,,,\r\n"),
         CSV.replace(",", ";").replace(".", ","),
         CSV.replace(",", "\t"),
+        "id,bag,label,class,f1,f2\n0,a,1,1,0.5,-2\n1,b,0,0,3,4.25\n2,a,1,1,5,6e-3\n",
+        "id,label,f1,f2\na,1,0.5,-2\nb,0,3,4.25\na,1,5,6e-3\n",
         CSV.replace(",", "  "),
         CSV.replace(",", ", "),
         CSV.replace("a", '"a"').replace("3,", '"3",'),
@@ -107,6 +110,8 @@ def test_which_label_is_positive_is_never_guessed(tmp_path, positive, negative):
         (CSV + "2,c,1,1\n", "3 different labels"),
         ("a,1,5\nb,0,6\nc,0,7\n", "label must come before the bag"),
         ("label,bag,f\n", "no rows"),
+        ("id,slide,label,f\n1,7,1,0.5\n", "one named bag"),
+        ("bag_id,bag_label,sequence,frame,x,instance_label\n0,1,5,5,5,1\n", "is a manifest"),
         ("", "not a bag file"),
     ],
 )
@@ -146,3 +151,20 @@ def test_pickles_are_refused(tmp_path):
     np.savez(tmp_path / "bags.npz", X=np.array([{}]), bag_id=[0], bag_label=[1])
     with pytest.raises(InputError, match="pickles"):
         load_bags(tmp_path / "bags.npz")
+
+
+def test_a_matrix_as_numpy_saves_it(tmp_path):
+    np.savetxt(tmp_path / "bags.csv", [[1, 12, 0.5], [-1, 3, 2]], delimiter=",", header="label,bag,f")
+    data = load_bags(tmp_path / "bags.csv")
+    assert (data.labels.tolist(), data.bag_ids.tolist()) == ([1, 0], [12, 3])
+
+
+def test_instance_labels_may_be_numbers_beside_words(tmp_path):
+    data = load(tmp_path, "bag,bag_label,instance_label,f\n#1,sick,1,5\n#1,sick,0,5\n#2,well,0,6\n", positive="sick")
+    assert (data.labels.tolist(), data.instance_labels[0].tolist()) == ([1, 0], [1, 0])
+
+
+def test_matlabs_sparse_matrices_and_cell_arrays(tmp_path):
+    cells = {"bag_id": np.array(["a", "b", "a"], object), "bag_label": np.array(["yes", "no", "yes"], object)}
+    savemat(tmp_path / "bags.mat", {"X": sparse.csc_matrix([[0.5, -2], [3, 4.25], [5, 0.006]]), **cells})
+    assert_two_bags(load_bags(tmp_path / "bags.mat"))

@@ -127,3 +127,14 @@ def test_hda_beside_extracted_frames_gives_the_same_features(own_scene, finished
     hda_mil.build(own_scene, tmp_path / "run", SMALL)
     hda_mil.extract_features(tmp_path / "run")
     assert contents(tmp_path / "run/features") == contents(finished / "features")
+
+
+def test_mot_with_classes_of_its_own(tmp_path):
+    for folder in ("gt", "img1"):
+        (tmp_path / folder).mkdir()
+    for number in (1, 2):
+        cv2.imwrite(str(tmp_path / f"img1/{number}.png"), np.zeros((99, 99), np.uint8))
+    (tmp_path / "gt/labels.txt").write_text("car\ndog\nperson\n")
+    (tmp_path / "gt/gt.txt").write_text("1,1,5,5,70,70,1,1,1.0\n2,2,5,5,70,70,1,3,1.0\n")
+    [footage] = read_dataset(tmp_path, Recipe().source).sequences.values()
+    assert [frame.clean_boxes for frame in footage.frames] == [[], [(4, 4, 70, 70)]]

@@ -170,6 +170,8 @@ def test_coco_damage_is_named(pictures, text, message):
         BOXES,
         "\ufeffMy boxes\r\n\r\n" + BOXES.replace("\n", "\r\n,,,,,\r\n"),
         BOXES.replace(",", ";").replace("10.5", "10,5"),
+        BOXES.replace("class", "category_name"),
+        BOXES.replace("class", "what"),
         BOXES.replace("Person", " \uff30erson."),
         BOXES.replace("filename,class,xmin", "File Name,LABEL,X_Min").replace("a.png", r"C:\old\A.PNG"),
         "image,x,y,width,height\na.png,10.5,20,99.5,70\nb.png\n",
@@ -261,3 +263,32 @@ def test_paths_may_not_leave_data(shared, tmp_path, refused):
     hda_mil.build(shared / "coco50", tmp_path, Recipe().changed(*FEW))
     edit(tmp_path / "manifests/replicate-00/testing.csv", "train2017,", "train2017,../../voc100/")
     assert "does not know" in refused("features", tmp_path)
+
+
+def test_a_missing_pictures_boxes_never_go_to_a_namesake(tmp_path):
+    files = dict.fromkeys(["images/train/2.png", "images/val/1.png", "images/neg/3.png"])
+    labels = {"labels/train/1.txt": "0 0.5 0.5 0.5 0.5", "labels/train/2.txt": "0 0.5 0.5 1 1", "labels/neg/3.txt": ""}
+    found = boxes(lay_out(tmp_path, files | labels | {"obj.names": "person"}))
+    assert found == {"2.png": [((0, 0, 200, 100), None)], "3.png": []}
+
+
+@pytest.mark.parametrize(("train", "test"), [("trainval", "test"), ("test_data/train", "test_data/val")])
+def test_other_names_for_the_two_parts(pictures, train, test):
+    lay_out(pictures, {f"{train}.json": coco(["a.png"]), f"{test}.json": coco(["b.png"]), "more.json": coco(["c.png"])})
+    dataset = read(pictures)
+    assert [[frame.key for frame in part["images"]] for part in split_dataset(dataset, Recipe().bags, 0)] == [
+        ["a.png"],
+        ["b.png"],
+    ]
+    assert "1 frames are in neither part" in dataset.sequences["images"].notes[0]
+
+
+def test_vocs_own_lists_are_the_split(shared, tmp_path):
+    shutil.copytree(shared / "voc100/pascalvoc_format", tmp_path / "Annotations")
+    shutil.copytree(shared / "voc100/images", tmp_path / "JPEGImages")
+    stems = sorted(path.stem for path in tmp_path.glob("Annotations/*"))
+    lay_out(
+        tmp_path, {"ImageSets/Main/train.txt": "\n".join(stems[:70]), "ImageSets/Main/test.txt": "\n".join(stems[70:])}
+    )
+    test = split_dataset(read(tmp_path), Recipe().bags, 0).test
+    assert [frame.key[:-4] for frame in test["JPEGImages"]] == stems[70:]

@@ -96,7 +96,8 @@ def test_the_command_writes_and_prints(shared, tmp_path, cli, refused):
     accuracy = results.query("method == 'gamma-rule' and metric == 'accuracy'").value
     assert f"{accuracy.mean():.3f} ±{accuracy.std():.3f}" in printed
     assert "other folds" in refused(*command, "--folds", 5)
-    assert "instance_labels" in refused(*command, "--methods", "supervised")
+    assert "would drop" in refused(*command, "--methods", "MI-SVM")
+    assert "instance_labels" in refused(*command[:2], "--methods", "supervised")
 
 
 def test_a_run_folder_is_not_written_over(own_run, refused):

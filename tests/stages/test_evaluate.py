@@ -92,3 +92,11 @@ def test_a_one_class_model_is_flagged(finished):
     table = table_3(results)
     assert [cell.endswith("*") for cell in table.cells.iloc[0, 2:5]] == [False, True, False]
     assert "single class" in str(table)
+
+
+def test_what_has_gone_stale_is_not_left_to_be_opened(scene, own_run):
+    hda_mil.evaluate(own_run, "methods=MI-SVM")
+    assert not [*own_run.glob("report.html"), *own_run.glob("tables/*")]
+    hda_mil.build(scene, own_run, SMALL.changed("replicates=3"))
+    assert not (own_run / "results.csv").exists()
+    assert hda_mil.verify(own_run)

@@ -6,7 +6,7 @@ from scipy import io
 
 import hda_mil
 from hda_mil.formats.seq import SeqFile
-from tests.support import contents
+from tests.support import SMALL, contents
 
 SET = "replicate-01/training-50"
 
@@ -28,9 +28,8 @@ def test_files_read_back_equal(own_run, stored, tmp_path, cli, format):
         "mat": lambda path: io.loadmat(path)["X"],
     }
     np.testing.assert_array_equal(other_readers[format](tmp_path / f"out/{SET}.{format}"), np.concatenate(stored.bags))
-    if format == "mat":
-        np.testing.assert_array_equal(back.instance_labels, stored.instance_labels)
-        np.testing.assert_array_equal(back.groups, stored.groups)
+    np.testing.assert_array_equal(back.instance_labels, stored.instance_labels)
+    np.testing.assert_array_equal(back.groups, stored.groups)
 
 
 def test_torchmil_has_four_files_a_bag(own_run, stored, tmp_path):
@@ -81,3 +80,15 @@ def test_a_function_on_crops_stands_in_for_the_channels(own_run, tmp_path):
     assert hda_mil.load_bags(hda_mil.export(own_run, "csv", tmp_path / "out")[0]).bags[0].shape == (10, 6)
     with pytest.raises(hda_mil.InputError, match="a vector of finite numbers for each crop"):
         hda_mil.extract_features(own_run, describe=lambda crops: crops)
+
+
+def test_another_runs_export_is_replaced_whole_and_only_on_request(scene, own_run, tmp_path, cli, refused):
+    command = ["export", own_run, "--format", "csv", "--out", tmp_path / "out"]
+    cli(*command)
+    (tmp_path / "out/replicate-01/notes.txt").write_text("mine")
+    hda_mil.build(scene, own_run, SMALL.changed("replicates=1", "bags.rates=0.3"), overwrite=True)
+    hda_mil.extract_features(own_run)
+    assert "other manifests" in refused(*command)
+    cli(*command, "--overwrite")
+    assert sorted(path.stem for path in tmp_path.glob("out/*/*.csv")) == ["testing", "training-30", "training-cl"]
+    assert (tmp_path / "out/replicate-01/notes.txt").exists()

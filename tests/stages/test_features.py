@@ -54,8 +54,11 @@ def test_other_video_makes_the_features_stale(own_run, own_scene, refused):
     hda_mil.extract_features(own_run, own_scene)
     before = contents(own_run / "features")
     shutil.copy(own_scene / VIDEO / "camera81.seq", own_scene / VIDEO / "camera84.seq")
+    (own_scene / VIDEO / "camera82.seq").rename(own_scene / "away")  # which must not hide that
     assert "hda-mil features" in refused("evaluate", own_run)
+    (own_scene / "away").rename(own_scene / VIDEO / "camera82.seq")
     hda_mil.extract_features(own_run)
+    assert not list(own_run.glob("re[sp]*"))  # results and report
     assert contents(own_run / "features")["replicate-00/testing.npz"] != before["replicate-00/testing.npz"]
 
 

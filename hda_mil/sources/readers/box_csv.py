@@ -17,7 +17,7 @@ _NAMES = {
     "picture": "filename file image imagename imagefile imagepath filepath path picture img imageid",
     "frame": "frame frameid framenumber frameno frameindex",
     "sequence": "sequence video videoname camera clip",
-    "label": "class label classname category labelname name",
+    "label": "class label classname category categoryname labelname type name classid categoryid labelid",
     "track": "track trackid objectid personid",
     "left": "x xmin x1 left xtl bbleft bboxx",
     "top": "y ymin y1 top ytl bbtop bboxy",
@@ -29,10 +29,10 @@ _NAMES = {
     "centre y": "cy yc ycenter ycentre centery centrey",
     "picture width": "imagewidth imgwidth",
     "picture height": "imageheight imgheight",
-    "crowd": "crowd iscrowd",
-    "ignored": "ignore ignored",
-    "difficult": "difficult",
-    "occluded": "occluded isoccluded",
+    "crowd": "crowd iscrowd isgroupof",
+    "ignored": "ignore ignored isignored",
+    "difficult": "difficult isdifficult",
+    "occluded": "occluded isoccluded occlusion",
     "visibility": "visibility",
     "split": "split subset",
 }
@@ -57,6 +57,7 @@ def read(paths: list[Path], tree: Tree) -> list[Footage]:
     for path in paths:
         table = read_table(path, _is_header, _HEADER)
         columns = _columns(table.columns)
+        columns |= _class_column(table, columns, tree.settings.classes)
         if "picture" not in columns and not all(
             cell.strip("-.,0123456789") == "" for cell in table.texts(columns["frame"])
         ):
@@ -74,6 +75,17 @@ def _columns(names: Collection[str]) -> dict[str, str]:
     return {role: headings[0] for role, headings in found.items() if headings}
 
 
+def _class_column(table: Table, columns: dict[str, str], classes: tuple[str, ...]) -> dict[str, str]:
+    """Under any other heading, it shows by its name or by holding a wanted class. Without one, all boxes are wanted."""
+    wanted = set(map(str.casefold, classes))
+    for name, cells in table.columns.items():
+        if "label" not in columns and name not in columns.values():
+            holds_a_class = any(cell.strip().casefold() in wanted for cell in set(cells))
+            if holds_a_class or any(word in name for word in ("class", "label", "categ")):
+                return {"label": name}
+    return {}
+
+
 def _is_header(names: Collection[str]) -> bool:
     roles = _columns(names).keys()
     return bool(roles & {"picture", "frame"}) and any(roles >= set(shape) for shape in _SHAPES)
@@ -83,12 +95,12 @@ def _annotations(table: Table, columns: dict[str, str], tree: Tree) -> Iterator[
     """One for each row. A row without a box says that its picture was looked at."""
     shape = next(shape for shape in _SHAPES if columns.keys() >= set(shape))
     rows = list(zip(*(table.numbers(columns[role]) for role in shape), strict=True))
-    if 0 < max((abs(value) for row in rows for value in row if value is not None), default=0) <= 1.5:
-        raise InputError(f"{table.path}: its boxes are in shares of the picture. Give them in pixels.")
     labels, tracks, *flags = (
         _texts(table, columns, role) for role in ("label", "track", "crowd", "ignored", "difficult", "occluded")
     )
     visible = table.numbers(columns["visibility"]) if "visibility" in columns else [None] * len(rows)
+    if max(filter(None, visible), default=0) > 1:
+        raise InputError(f"{table.path}: visibility goes above 1. Give it as a share from 0 to 1.")
     for line, row, label, track, share, *marks in zip(table.lines, rows, labels, tracks, visible, *flags, strict=True):
         if not any(row):
             yield None

@@ -84,4 +84,4 @@ def _annotation(path: Path, shape: Element, label: str) -> Annotation:
         )
     more = {attribute.get("name", "").lower(): attribute.text for attribute in shape.findall("attribute")}
     flaw = first_flaw(more.get("iscrowd"), more.get("ignore"), more.get("difficult"), shape.get("occluded"))
-    return Annotation(label, box, flaw=flaw)
+    return Annotation(label, box, flaw=flaw or first_flaw(occluded=more.get("occluded")))

@@ -13,9 +13,12 @@ from hda_mil.records import MAX_FRAMES, Annotation, Footage, first_flaw
 from hda_mil.sources.clips import gather_clip
 from hda_mil.sources.tree import Tree, inside
 
-_PEDESTRIAN, _CROWD = 1, 13
-_PERSON_LIKE = (2, 7, 8, 12)  # on a vehicle, static, a distractor, a reflection
-_OTHERS = {3: "car", 4: "bicycle", 5: "motorbike", 6: "vehicle", 9: "occluder", 10: "occluder", 11: "occluder"}
+_CLASSES = [  # numbered from 1
+    *("pedestrian", "person on vehicle", "car", "bicycle", "motorbike", "vehicle", "static person", "distractor"),
+    *("occluder", "occluder", "occluder", "reflection", "crowd"),
+]
+_PERSON_LIKE = ("person on vehicle", "static person", "distractor", "reflection")
+_PEOPLE = ("person", "pedestrian", "crowd", *_PERSON_LIKE)
 
 
 def recognises(path: Path) -> bool:
@@ -38,8 +41,11 @@ def read(paths: list[Path], tree: Tree) -> list[Footage]:
 
 
 def _sequence(path: Path, tree: Tree) -> Footage:
-    folder, boxes = path.parent.parent, _boxes(path, tree.settings.min_visibility)
-    files, info = [path], configparser.ConfigParser(interpolation=None)
+    folder, files, classes = path.parent.parent, [path], _CLASSES
+    if (own_classes := path.with_name("labels.txt")).is_file():  # as CVAT exports it
+        files.append(own_classes)
+        classes = [name.strip().lower().replace("_", " ") for name in read_text(own_classes).strip().split("\n")]
+    boxes, info = _boxes(path, classes, tree.settings.min_visibility), configparser.ConfigParser(interpolation=None)
     try:
         if (folder / "seqinfo.ini").is_file():
             files.insert(0, folder / "seqinfo.ini")
@@ -64,7 +70,7 @@ def _sequence(path: Path, tree: Tree) -> Footage:
     )
 
 
-def _boxes(path: Path, min_visibility: float) -> dict[int, list[Annotation]]:
+def _boxes(path: Path, classes: list[str], min_visibility: float) -> dict[int, list[Annotation]]:
     boxes, widths = defaultdict(list), set()
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not (cells := re.findall(r"[^,\s]+", line)):
@@ -80,12 +86,12 @@ def _boxes(path: Path, min_visibility: float) -> dict[int, list[Annotation]]:
             )
         frame, track, left, top, width, height, *rest = values
         # MOT15 has ten columns, whose last three are a place in the world and no class.
-        used, kind, visible = rest if len(rest) == 3 else (rest[0] if rest else 1, _PEDESTRIAN, 1)
-        label = (
-            "person" if kind in (-1, _PEDESTRIAN, _CROWD, *_PERSON_LIKE) else _OTHERS.get(int(kind), f"class {kind:g}")
-        )
-        ignored = kind in _PERSON_LIKE or (label == "person" and not used)  # the flag is 0 for all but pedestrians
-        flaw = first_flaw(kind == _CROWD, ignored, occluded=0 <= visible < min_visibility)
+        used, kind, visible = rest if len(rest) == 3 else (rest[0] if rest else 1, -1, 1)
+        name = "person" if kind == -1 else classes[int(kind) - 1] if 1 <= kind <= len(classes) else f"class {kind:g}"
+        label = "person" if name in _PEOPLE else name
+        # In the challenge's own files the flag is 0 for all but pedestrians.
+        ignored = name in _PERSON_LIKE or (not used and (label == "person" or classes is not _CLASSES))
+        flaw = first_flaw(name == "crowd", ignored, occluded=0 <= visible < min_visibility)
         boxes[int(frame) - 1].append(
             Annotation(label, Box(left - 1, top - 1, width, height), f"{track:g}" if track >= 0 else None, flaw)
         )

@@ -9,7 +9,7 @@ from hda_mil.files import head, read_text
 from hda_mil.formats.xml import number, read_xml
 from hda_mil.geometry import Box
 from hda_mil.records import Annotation, Footage, first_flaw
-from hda_mil.sources.stills import Still, gather_stills
+from hda_mil.sources.stills import Still, gather_stills, part_named
 from hda_mil.sources.tree import Tree
 
 
@@ -19,12 +19,15 @@ def recognises(path: Path) -> bool:
 
 def read(paths: list[Path], tree: Tree) -> list[Footage]:
     folders = dict.fromkeys(path.parent.parent / "ImageSets/Main" for path in paths if path.parent != tree.root)
-    lists = [path for folder in folders for name in ("train.txt", "val.txt") if (path := folder / name).is_file()]
+    lists = []
+    for folder in folders:
+        names = ("train", "val", "test") if (folder / "train.txt").is_file() else ("trainval", "test")
+        lists += [path for name in names if (path := folder / f"{name}.txt").is_file()]
     splits: dict[str, str] = {}
     for path in lists:
         for stem in read_text(path).split():
-            if splits.setdefault(stem, path.stem) != path.stem:
-                raise InputError(f"{path}: {stem} is in both train.txt and val.txt. Take it out of one.")
+            if part_named(splits.setdefault(stem, path.stem)) != part_named(path.stem):
+                raise InputError(f"{path}: {stem} is in {splits[stem]}.txt as well. Take it out of one.")
     return gather_stills((_still(path, tree, splits.get(path.stem, "")) for path in paths), tree, also_read=lists)
 
 

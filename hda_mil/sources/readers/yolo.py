@@ -21,17 +21,19 @@ def recognises(path: Path) -> bool:
 
 
 def read(paths: list[Path], tree: Tree) -> list[Footage]:
-    """Beside the files that have boxes, an empty one is a picture that has none."""
+    """An empty file is a picture that has no box."""
     names_file = _find_names(paths[0], tree)
     names, has_keypoints = _read_names(names_file)
     folders = {path.parent for path in paths}
+    texts = [path for path in tree.annotation_files if path.suffix.lower() == ".txt"]
+    pictures = {path: re.sub("(^|/)labels/", r"\1images/", tree.relative(path.with_suffix(""))) for path in texts}
     labels = [
         path
-        for path in tree.annotation_files
-        if path.suffix.lower() == ".txt" and path.parent in folders and tree.picture(path.stem, path)
+        for path in texts
+        if (path.parent in folders or not head(path).strip()) and tree.picture(pictures[path], path)
     ]
     stills = (
-        Still(path.stem, None, _annotations(path, names, has_keypoints), path, relative=True)
+        Still(pictures.get(path, path.stem), None, _annotations(path, names, has_keypoints), path, relative=True)
         for path in sorted({*paths, *labels})
     )
     return gather_stills(stills, tree, also_read=[names_file])
