@@ -1,6 +1,6 @@
 """Print the benchmarks as rows of Markdown: work, what it is set against, both times, the ratio and the target.
 
-DATA is the folder of test data. PARTS default to every ratio; `scale`, `large` and `readers` take a few minutes more each.
+DATA is the folder of test data. PARTS default to every ratio; `scale`, `large` and `readers` take minutes more.
 """
 
 import tempfile

@@ -21,7 +21,7 @@ Describer = Callable[[Pixels, Integers], NDArray[np.float32]]
 CropDescriber = Callable[[Pixels], ArrayLike]
 """From crops, windows × height × width × 3 in RGB, to a vector for each."""
 
-_ROWS_MAPPED = 1024
+_ROWS_MAPPED = 4096
 
 
 @contextmanager
