@@ -25,7 +25,7 @@ class SingleInstanceSVM(KernelLearner, InstanceClassifier):
 class SupervisedSVM(SingleInstanceSVM):
     """An SVM that is told the instances' labels: a reference, and no multiple-instance learner.
 
-    It bounds AUC but not bag accuracy, since one false window turns a bag.
+    It is no ceiling for bag accuracy, since one false window turns a bag.
     """
 
     def fit(

@@ -29,6 +29,7 @@ class Curve(NamedTuple):
     slope: Estimate | None
     one_class: list[bool]
     """At each rate, whether any replicate's model predicts a single class."""
+    kernels: tuple[str, ...] = ()
 
 
 def main_curves(evidence: Evidence) -> list[Curve]:
@@ -104,7 +105,9 @@ def _curve(evidence: Evidence, rows: pd.DataFrame, method: str, C: float | None,
     points = [intervals.level(of_rate, evidence.clusters) for of_rate in zip(*scored, strict=True)]
     slope = intervals.slope(rates, scored, evidence.clusters) if len(rates) > 1 else None
     one_class = rows.groupby(["train_rate", "replicate"]).predicted.nunique().groupby("train_rate").min() == 1
-    return Curve(method, C, level, metric, rates.tolist(), points, slope, one_class.tolist())
+    return Curve(
+        method, C, level, metric, rates.tolist(), points, slope, one_class.tolist(), tuple(rows.kernel.unique())
+    )
 
 
 def _finding(curve: Curve) -> str:
@@ -140,4 +143,6 @@ def _caveat(curve: Curve, sweep: list[Curve]) -> str:
         f"{_STARTS.get(method, '')}it {_SHORT_TRENDS[sign]} at C = {', '.join(values)}"
         for (method, sign), values in differing.items()
     ]
-    return f"That depends on the settings (see below): {'; '.join(cases)}."
+    kernels = relatives[0].kernels
+    under = f"with the {kernels[0].replace('rbf', 'RBF')} kernel, " if kernels != curve.kernels else ""
+    return f"That depends on the settings: {under}{'; '.join(cases)}."

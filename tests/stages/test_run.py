@@ -17,6 +17,8 @@ def test_the_study_on_real_video(shared, tmp_path, cli):
         tmp_path,
         "--set",
         "evaluate.methods=mi-SVM,MI-SVM",
+        "--set",
+        "replicates=10",
     )
     assert all(f"Table {number}." in printed for number in (1, 2, 3))
     results = pd.read_csv(tmp_path / "results.csv").query("level == 'bag'")
