@@ -37,12 +37,12 @@ def _fill_features(
     pixels: Pixels, corners: NDArray[np.int64], window: int, rectangles: NDArray[np.int32], features: Floats
 ) -> None:
     stride = window + 2 * MARGIN
-    area = (stride * stride + 15) // 16 * 16
-    spare = np.zeros(N_PLANES * area + 16, np.float32)
-    sums = spare[-np.int64(spare.ctypes.data // 4) % 16 :][: N_PLANES * area]  # each plane starts on a cache line
+    area = (stride * stride + 15) // 16 * 16  # so that every plane starts on a cache line
+    sums = _aligned_zeros(N_PLANES * area)
     planes = sums.reshape(N_PLANES, area)
     running = np.zeros((window + 7) // 8 * 8, np.float32)  # whole vectors; the excess falls in the margin
     channels, xs, ys, widths, heights = rectangles.T.astype(np.int64)
+    # Where in `sums` each rectangle's columns end, just above it and at its last row.
     above = (channels * area + (MARGIN - 1 + ys) * stride + MARGIN + xs).astype(np.uint64)
     below = above + (heights * stride).astype(np.uint64)
     for i in range(len(corners)):
@@ -54,6 +54,12 @@ def _fill_features(
             for x in range(np.uint64(widths[j])):
                 total += sums[below[j] + np.uint64(x)] - sums[above[j] + np.uint64(x)]
             features[i, j] = total / np.float32(widths[j] * heights[j])
+
+
+@compiled
+def _aligned_zeros(count: int) -> Floats:
+    spare = np.zeros(count + 16, np.float32)
+    return spare[-np.int64(spare.ctypes.data // 4) % 16 :][:count]
 
 
 @compiled

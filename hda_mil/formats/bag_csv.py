@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from hda_mil.formats.numbers import is_number, parse_matrix, render_matrix
 from hda_mil.formats.table import TITLE_LINES, as_text, column_name, from_text, split_rows
 
 _ROLES = {
-    "label": ("baglabel", "label", "class", "target", "y"),
-    "bag": ("bagid", "bag", "bagname", "moleculename", "molecule"),
+    "bag_label": ("baglabel", "label", "class", "target", "y"),
+    "bag_id": ("bagid", "bag", "bagname", "moleculename", "molecule"),
     "instance_label": ("instancelabel", "instlabel"),
     "group": ("group",),
 }
@@ -23,39 +23,30 @@ _NOT_FEATURES = {"", "unnamed0", "index", "id", "instance", "instanceid", "insta
 _NOT_FEATURES |= {name for names in _ROLES.values() for name in names} - {"y"}
 
 
-def read_bag_csv(path: Path, positive: str | None) -> BagData:
-    numbered = [(n, line) for n, line in enumerate(read_text(path).split("\n"), 1) if line.strip(' \t,;|"')]
-    numbered = [(n, line) for n, line in numbered if not line.startswith(("# ", "sep="))]
-    separator = _separator(path, [line for _, line in numbered[-5:]])
-    rows = [_cells(path, line, separator) for _, line in numbered[:TITLE_LINES]]
-    width = Counter(map(len, rows[::-1])).most_common(1)[0][0]
-    start = next((i for i, row in enumerate(rows) if not _is_title(row, width)), 0)
-    if width < 3 or len(rows[start]) != width:
-        raise InputError(
-            f"{path}, line {numbered[start][0]}: has {len(rows[start])} cells, and other rows have {width}."
-        )
-    header = [column_name(cell) for cell in rows[start]] if _is_header(rows[start]) else None
-    if not (body := numbered[start + (header is not None) :]):
-        raise InputError(f"{path}: has a header but no rows.")
+class _Layout(NamedTuple):
+    separator: str
+    width: int
+    header: list[str]
+    """Empty where there is none."""
+    body: list[tuple[int, str]]
+    """Lines with their numbers."""
 
-    ends = []  # each row without its features, which NumPy parses many times faster
-    named = _named_columns(path, header) if header else {}
-    text_columns = {*named.values(), *(i for i, name in enumerate(header or ()) if name in _NOT_FEATURES)}
-    for number, line in body:
-        cells = _cells(path, line, separator)
-        if len(cells) != width:
-            raise InputError(f"{path}, line {number}: has {len(cells)} cells, and other rows have {width}.")
-        ends.append({i: cells[i].strip() for i in text_columns | {0, 1, width - 1}})
-    if not named:
-        named, text_columns = _unnamed_columns(path, ends, width)
-    columns = {role: [from_text(cells[i]) for cells in ends] for role, i in named.items()}
-    for role, cells in columns.items():
-        if "" in cells:
-            raise InputError(f"{path}, line {body[cells.index('')][0]}: the {role} is empty.")
-    X = parse_matrix(path, body, separator, [i for i in range(width) if i not in text_columns])
-    arrays = {role: np.array(cells) if "label" in role else bag_names(cells) for role, cells in columns.items()}
+
+def read_bag_csv(path: Path, positive: str | None) -> BagData:
+    layout = _find_layout(path)
+    roles = _named_columns(path, layout.header)
+    not_features = {*roles.values(), *(i for i, name in enumerate(layout.header) if name in _NOT_FEATURES)}
+    texts = _text_columns(path, layout, not_features | {0, 1, layout.width - 1})
+    if not roles:
+        roles, not_features = _unnamed_columns(path, texts, layout.width)
+    columns = {}
+    for role, i in roles.items():
+        if "" in texts[i]:
+            raise InputError(f"{path}, line {layout.body[texts[i].index('')][0]}: the {role} is empty.")
+        columns[role] = np.array(texts[i]) if "label" in role else bag_names(texts[i])
+    features = [i for i in range(layout.width) if i not in not_features]
     return BagData.from_columns(
-        path, {"X": X, "bag_id": arrays.pop("bag"), "bag_label": arrays.pop("label"), **arrays}, positive
+        path, {"X": parse_matrix(path, layout.body, layout.separator, features), **columns}, positive
     )
 
 
@@ -64,6 +55,36 @@ def write_bag_csv(file: BinaryIO, data: BagData) -> None:
     for bag, label, name in zip(data.bags, data.labels, data.bag_ids, strict=True):
         start = f"{label},{as_text(str(name))},".encode()
         file.writelines(start + row + b"\n" for row in render_matrix(bag))
+
+
+def _find_layout(path: Path) -> _Layout:
+    lines = [(number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip(' \t,;|"')]
+    lines = [(number, line) for number, line in lines if not line.startswith(("# ", "sep="))]
+    separator = _separator(path, [line for _, line in lines[-5:]])
+    rows = [_cells(path, line, separator) for _, line in lines[:TITLE_LINES]]
+    width = Counter(map(len, rows[::-1])).most_common(1)[0][0]
+    start = next((i for i, row in enumerate(rows) if not _is_title(row, width)), 0)
+    if width < 3 or len(rows[start]) != width:
+        raise _ragged(path, lines[start][0], rows[start], width)
+    header = list(map(column_name, rows[start])) if _is_header(rows[start]) else []
+    if not (body := lines[start + bool(header) :]):
+        raise InputError(f"{path}: has a header but no rows.")
+    return _Layout(separator, width, header, body)
+
+
+def _text_columns(path: Path, layout: _Layout, wanted: set[int]) -> dict[int, list[str]]:
+    """Only these are kept as text, since NumPy parses the features many times faster."""
+    columns: dict[int, list[str]] = {i: [] for i in wanted}
+    for number, line in layout.body:
+        if len(cells := _cells(path, line, layout.separator)) != layout.width:
+            raise _ragged(path, number, cells, layout.width)
+        for i, column in columns.items():
+            column.append(from_text(cells[i].strip()))
+    return columns
+
+
+def _ragged(path: Path, line: int, cells: list[str], width: int) -> InputError:
+    return InputError(f"{path}, line {line}: has {len(cells)} cells, and other rows have {width}.")
 
 
 def _separator(path: Path, last_lines: list[str]) -> str:
@@ -100,17 +121,17 @@ def _named_columns(path: Path, header: list[str]) -> dict[str, int]:
     if "baglabel" in header and "label" in header and not found["instance_label"]:
         found["instance_label"] = [header.index("label")]
     named = {role: places[0] for role, places in found.items() if places}
-    if "bag" not in named and "id" in header[:2] and named.get("label") in (0, 1):
-        named["bag"] = header.index("id")
-    if named and not {"label", "bag"} <= named.keys():
+    if "bag_id" not in named and "id" in header[:2] and named.get("bag_label") in (0, 1):
+        named["bag_id"] = header.index("id")
+    if named and not {"bag_label", "bag_id"} <= named.keys():
         raise InputError(f"{path}: the header needs a column named label and one named bag.")
     return named
 
 
-def _unnamed_columns(path: Path, ends: list[dict[int, str]], width: int) -> tuple[dict[str, int], set[int]]:
-    first, second = ({cells[i].lower() for cells in ends} for i in (0, 1))
+def _unnamed_columns(path: Path, texts: dict[int, list[str]], width: int) -> tuple[dict[str, int], set[int]]:
+    first, second = (set(map(str.lower, texts[i])) for i in (0, 1))
     if all(re.match("(non-)?musk-.", name) for name in first):  # molecule, conformation, features, class
-        return {"bag": 0, "label": width - 1}, {0, 1, width - 1}
+        return {"bag_id": 0, "bag_label": width - 1}, {0, 1, width - 1}
     if len(first) > 2 >= len(second):
         raise InputError(f"{path}: the label must come before the bag, unless a header names them bag and label.")
-    return {"label": 0, "bag": 1}, {0, 1}
+    return {"bag_label": 0, "bag_id": 1}, {0, 1}

@@ -21,6 +21,7 @@ from hda_mil.run_folder import REPORT, STUDY, Inputs, RunFolder, StrPath
 from hda_mil.sampling.index import Index, SetId
 from hda_mil.sources.pixels import FrameReader, open_frames
 
+_CHANNELS = "channels"
 _ROWS_HELD = 160_000  # of all the sets that are being written at once
 _LABEL_COLUMNS = ("bag_id", "bag_label", "instance_label", "group")
 
@@ -37,11 +38,17 @@ def extract_features(
         root, index = folder.data(data), folder.index
         index.check_annotations(root)
         readers = open_sequences(index, root)
-        common = _pixel_stamps(index, readers) | {"describer": uuid4().hex if describe else "channels"}
+        describer = uuid4().hex if describe else _last_describer(folder)
+        common = _pixel_stamps(index, readers) | {"describer": describer}
         inputs = {which: _inputs(folder, which) | common for which in index.sets()}
         stale = [which for which in inputs if not folder.is_current(features_file(which), inputs[which])]
         for which in inputs.keys() - stale:
             index.content(folder.manifests, which)
+        if stale and not describe and describer != _CHANNELS:
+            raise InputError(
+                f"{folder.path / 'features'}: came from your own function, and is out of date. Call "
+                "extract_features with it again, or delete that folder to go back to the channel features."
+            )
         if stale:
             for which, sha256 in zip(stale, _write_sets(folder, stale, readers, describe, jobs), strict=True):
                 if folder.outputs.get(features_file(which), {}).get("sha256") != sha256:
@@ -63,9 +70,8 @@ def open_sequences(index: Index, root: Path) -> dict[str, FrameReader]:
 def plan_sets(folder: RunFolder, sets: list[SetId], readers: dict[str, FrameReader]) -> tuple[Plan, Sequence[Arrays]]:
     """The visits to frames that these sets need, and each set's columns of labels."""
     numbers: dict[tuple[str, str], int] = {}
-    windows, labels = zip(
-        *(_columns(folder.index.load(folder.manifests, which), numbers) for which in sets), strict=True
-    )
+    manifests = (folder.index.load(folder.manifests, which) for which in sets)
+    windows, labels = zip(*(_columns(rows, numbers) for rows in manifests), strict=True)
     return plan_visits(list(numbers), windows, readers), labels
 
 
@@ -77,9 +83,7 @@ def current_features(folder: RunFolder) -> dict[SetId, str]:
         for name, source in index.sequences.items():
             with suppress(NotFoundError):
                 readers[name] = open_frames(root, name, source, index.source)
-    seen = _pixel_stamps(index, readers)
-    first = folder.outputs.get(features_file(next(index.sets())), {})
-    seen["describer"] = first.get("inputs", {}).get("describer")  # a stopped run may have left two kinds
+    seen = _pixel_stamps(index, readers) | {"describer": _last_describer(folder)}  # a stopped run may have two
     for which in index.sets():
         index.content(folder.manifests, which)
         if not folder.is_current(features_file(which), _inputs(folder, which) | seen):
@@ -90,17 +94,23 @@ def current_features(folder: RunFolder) -> dict[SetId, str]:
     return {which: folder.outputs[features_file(which)]["sha256"] for which in index.sets()}
 
 
+def _last_describer(folder: RunFolder) -> str:
+    """What made the features that are there: the channels, or one call with a user's function."""
+    name = features_file(next(folder.index.sets()))
+    is_there = name in folder.outputs and (folder.path / name).is_file()
+    return folder.outputs[name]["inputs"].get("describer", _CHANNELS) if is_there else _CHANNELS
+
+
 def _inputs(folder: RunFolder, which: SetId) -> Inputs:
     return {"manifest": folder.index.manifests[which.file(".csv")], "layout": folder.recipe.features.layout}
 
 
 def _pixel_stamps(index: Index, readers: dict[str, FrameReader]) -> Inputs:
-    return {
-        f"pixels of {name}": fingerprint(
-            index.source.scale, index.sequences[name].size, index.sequences[name].first_number, reader.stamp()
-        )[:16]
-        for name, reader in readers.items()
-    }
+    def stamp(name: str) -> str:
+        source = index.sequences[name]
+        return fingerprint(index.source.scale, source.size, source.first_number, readers[name].stamp())[:16]
+
+    return {f"pixels of {name}": stamp(name) for name in readers}
 
 
 def _write_sets(

@@ -1,3 +1,5 @@
+import shutil
+
 import cv2
 import numpy as np
 import pandas as pd
@@ -6,7 +8,7 @@ from scipy import io
 
 import hda_mil
 from hda_mil.formats.seq import SeqFile
-from tests.support import SMALL, contents
+from tests.support import SMALL, contents, edit
 
 SET = "replicate-01/training-50"
 
@@ -73,6 +75,7 @@ def test_a_function_on_crops_stands_in_for_the_channels(own_run, tmp_path):
     hda_mil.extract_features(
         own_run, describe=lambda crops: np.hstack([crops.mean(axis=(1, 2)), crops.std(axis=(1, 2))])
     )
+    assert hda_mil.extract_features(own_run) == []  # they may have taken hours
     after = hda_mil.evaluate(own_run)
     assert after.shape == before.shape
     assert not after.equals(before)
@@ -80,6 +83,11 @@ def test_a_function_on_crops_stands_in_for_the_channels(own_run, tmp_path):
     assert hda_mil.load_bags(hda_mil.export(own_run, "csv", tmp_path / "out")[0]).bags[0].shape == (10, 6)
     with pytest.raises(hda_mil.InputError, match="a vector of finite numbers for each crop"):
         hda_mil.extract_features(own_run, describe=lambda crops: crops)
+    edit(own_run / "recipe.toml", '"random"', '"grid"')
+    with pytest.raises(hda_mil.InputError, match="came from your own function"):
+        hda_mil.extract_features(own_run)
+    shutil.rmtree(own_run / "features")
+    assert hda_mil.load_bags(hda_mil.extract_features(own_run)[0]).bags[0].shape == (10, 600)
 
 
 def test_another_runs_export_is_replaced_whole_and_only_on_request(scene, own_run, tmp_path, cli, refused):
