@@ -37,9 +37,7 @@ def fits(shared: Path, scratch: Path) -> Iterator[Line]:
     if importlib.util.find_spec("misvm"):
         bag_margin = mean_time(lambda data, C: BagMarginSVM(C, start="feature-mean").fit(data.bags, data.labels), 5)
         for name, ours, theirs, target in (("mi-SVM", mi_svm, "miSVM", 25), ("MI-SVM", bag_margin, "MISVM", 15)):
-            yield Line(
-                name, "misvm", ours, geometric_mean(seconds(_misvm(theirs, *case)) for case in cases), 1 / target
-            )
+            yield Line(name, "misvm", ours, geometric_mean(_misvm(theirs, *case) for case in cases), 1 / target)
 
 
 def evaluation(shared: Path, scratch: Path) -> Iterator[Line]:
@@ -70,15 +68,18 @@ def _load(run: Path, name: str) -> BagData:
     return hda_mil.load_bags(run / f"features/replicate-00/{name}.npz")
 
 
-def _misvm(name: str, data: BagData, C: float) -> Callable[[], object]:
-    """Standardising and the median distance are not on its clock."""
+def _misvm(name: str, data: BagData, C: float) -> float:
+    """The seconds of one fit. Standardising and the median distance are not on its clock."""
     import misvm
 
     scaler = StandardScaler().fit(np.concatenate(data.bags))
     bags = [scaler.transform(bag).astype(float) for bag in data.bags]
     gamma = 1 / np.median(pdist(np.concatenate(bags), "sqeuclidean"))
-    model = getattr(misvm, name)(kernel="rbf", gamma=gamma, C=C, scale_C=False, verbose=False)
-    return partial(model.fit, bags, 2.0 * data.labels - 1)
+    model = getattr(misvm, name)(kernel="rbf", gamma=gamma, C=float(C), scale_C=False, verbose=False)
+    elapsed = seconds(partial(model.fit, bags, 2.0 * data.labels - 1))
+    if not np.ptp(model.predict(bags[::15])):  # it swallows its errors, and then scores every bag 0
+        raise RuntimeError("misvm gave up. It needs NumPy older than 2.4.")
+    return elapsed
 
 
 def _repeat_by_loops(run: Path) -> None:
