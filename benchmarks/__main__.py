@@ -1,6 +1,6 @@
 """Print the benchmarks as rows of Markdown: work, what it is set against, both times, the ratio and the target.
 
-DATA is the folder of test data. PARTS default to every ratio; `scale`, `large` and `readers` take minutes more.
+DATA is the folder of test data. PARTS default to every ratio; the others are about growth.
 """
 
 import tempfile
@@ -16,7 +16,7 @@ RATIOS = {
     "commands": commands.lines,
     "evaluate": learners.evaluation,
 }
-PARTS = RATIOS | {"scale": scale.stages, "large": scale.learners, "readers": readers.lines}
+PARTS = RATIOS | {"scale": scale.stages, "large": scale.learners, "readers": readers.lines, "outputs": scale.outputs}
 
 
 @click.command(help=__doc__)

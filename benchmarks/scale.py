@@ -1,15 +1,18 @@
 """Time and peak memory as the work grows. It needs 15 GB of free disk."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from sklearn.metrics import roc_auc_score
 
 import hda_mil
-from benchmarks.timing import python
+from benchmarks.timing import python, seconds
 from benchmarks.video import lengthen
 from hda_mil import mil
+from hda_mil.stages.export import FORMATS
 
 LEARNERS = (
     "InstanceMarginSVM",
@@ -24,6 +27,7 @@ LEARNERS = (
 _FIT = """
 import numpy as np
 from hda_mil import mil
+from hda_mil.stages.export import FORMATS
 bags, y = np.random.RandomState(0).normal(size=(6000, 20, 100)), np.arange(6000) % 2
 bags[y == 1, :4, :10] += 1.5
 model = mil.{}().fit(bags, y)
@@ -47,6 +51,25 @@ def stages(shared: Path, scratch: Path) -> Iterator[str]:
         shutil.rmtree(run)
         yield f"| {times}× the paper | {' | '.join(cells)} |"
     shutil.rmtree(data)
+
+
+def outputs(shared: Path, scratch: Path) -> Iterator[str]:
+    """Every export, the report and one fit of every learner, at the paper's size and at eight times that."""
+    data = lengthen(shared / "walkers", scratch / "longer", dict.fromkeys(("91", "92", "93", "94"), 5))
+    cells: dict[str, list[float]] = defaultdict(list)
+    for times in (1, 8):
+        run, counts = scratch / f"run-{times}", [f"bags.train={[75 * times] * 2}", f"bags.test={[50 * times] * 2}"]
+        changes = ["replicates=1", "evaluate.methods=MI-SVM", "evaluate.kernels=rbf", *counts]
+        hda_mil.build(data, run, hda_mil.Recipe.load(shared / "walkers/walkers.toml", changes))
+        train = hda_mil.load_bags(hda_mil.extract_features(run)[2])
+        hda_mil.evaluate(run)
+        cells["`report`"].append(python("-m", "hda_mil", "report", run)[0])
+        for name in FORMATS:
+            cells[f"`export --format {name}`"].append(seconds(partial(hda_mil.export, run, name, run / name)))
+        for name in LEARNERS:
+            cells[name].append(seconds(partial(getattr(mil, name)().fit, train.bags, train.labels)))
+    for name, (small, large) in cells.items():
+        yield f"| {name} | {small:.2f} s | {large:.2f} s |"
 
 
 def learners(shared: Path, scratch: Path) -> Iterator[str]:

@@ -29,7 +29,7 @@ def rate_curves(evidence: Evidence, curves: list[Curve]) -> Figure:
         chance = max(labels[level], 1 - labels[level]) if metric == "accuracy" else 0.5
         axes.axhline(chance, color=GREY, linestyle=":", label="chance")
         axes.set_title(f"{level.capitalize()} {metric.replace('auc', 'AUC')}")
-        axes.set_ylim(top=1.01)
+        axes.set_ylim(top=1.02)
         rate_axis(axes, evidence.index.bags.rates)
     figure.supxlabel(_RATE, fontsize=11)
     legend_above(figure)

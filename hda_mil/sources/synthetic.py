@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import simplejpeg
+from numpy.typing import ArrayLike, NDArray
 from skimage import draw, transform
 
 from hda_mil.files import write, writing
@@ -61,13 +62,23 @@ def _film(tracks: list[Track], n_frames: int, random: np.random.RandomState) -> 
 
 
 def _room(random: np.random.RandomState) -> Pixels:
-    """Softly lit walls with furniture, some of it as colourful as clothes."""
+    """Softly lit walls with furniture, and curtains whose folds can pass for those of clothes."""
     light = random.uniform(110, 200, size=(4, 5, 1)) + random.uniform(-12, 12, size=(4, 5, 3))
     room = transform.resize(light, (_HEIGHT, _WIDTH), order=1, mode="edge").astype(np.uint8)
     for _ in range(14):
         y, x, height, width = random.randint([0, 0, 20, 20], [_HEIGHT, _WIDTH, 160, 160])
         room[y : y + height, x : x + width] = random.randint(60, 200) + random.randint(-35, 35, size=3)
+    rows, columns = np.mgrid[:150, :90]
+    for y, x in random.randint([_HEIGHT - 150, _WIDTH - 90], size=(2, 2)):
+        room[y : y + 150, x : x + 90] = _cloth(
+            rows, columns, random.randint(20, 200, size=3), random.uniform(0.03, 0.1)
+        )
     return room
+
+
+def _cloth(rows: NDArray[np.int_], columns: NDArray[np.int_], colour: ArrayLike, depth: float) -> Pixels:
+    folds = 1 + depth * np.sin(rows / 4 + columns / 7)
+    return (folds[..., None] * np.asarray(colour)).astype(np.uint8)
 
 
 def _draw_figure(pixels: Pixels, box: Box, outfit: Pixels, stride: int) -> None:
@@ -84,5 +95,4 @@ def _draw_figure(pixels: Pixels, box: Box, outfit: Pixels, stride: int) -> None:
         rows, columns = draw.ellipse(
             y * box.height, x * box.width, y_radius * box.height, x_radius * box.width, figure.shape[:2], rotation
         )
-        folds = 1 + 0.15 * np.sin(rows / 4 + columns / 7)
-        figure[rows, columns] = np.outer(folds, colour).astype(np.uint8)
+        figure[rows, columns] = _cloth(rows, columns, colour, 0.1)

@@ -42,5 +42,5 @@ def demo(out: StrPath, *, overwrite: bool = False, jobs: int | None = None) -> p
             raise InputError(f"{out}: holds another run. Choose a new folder, or pass --overwrite.")
         if not (scene / SYNTHETIC_MARKER).is_file():
             write_scene(scene)
-        recipe = Recipe.model_validate({"replicates": 3, "source": {"train": TRAIN, "test": TEST}})
+        recipe = Recipe.model_validate({"source": {"train": TRAIN, "test": TEST}})
         return run_study(scene, out, recipe, overwrite=overwrite, jobs=jobs)
