@@ -1,0 +1,69 @@
+"""The docs' examples run, and their links lead somewhere."""
+
+import re
+import shlex
+import shutil
+import tomllib
+
+import pytest
+
+import hda_mil
+from hda_mil.cli import main
+from hda_mil.evaluation.methods import METHODS
+from tests.support import ROOT, SMALL
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "data/README.md", ROOT / "manifests/README.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def commands(page):
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("hda-mil")]
+    return [shlex.split(line, comments=True)[1:] for line in lines]
+
+
+def test_the_python_examples_run(scene, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    hda_mil.build(scene, "runs/demo", SMALL.changed("bags.rates=[0.3, 0.7]"))
+    hda_mil.extract_features("runs/demo")
+    shutil.copytree(scene, "runs/demo/synthetic-data")
+    for page in ("README.md", "docs/python.md"):
+        exec("\n".join(blocks(page, "python")), {})
+    assert "Table 3" in capsys.readouterr().out
+    assert hda_mil.load_bags("runs/own/features/replicate-00/testing.npz").bags[0].shape == (10, 3)
+    assert (tmp_path / "runs/own/report.html").is_file()
+
+
+def test_the_way_from_boxes_to_a_report(shared, tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(shared / "coco50", "my-data")
+    (tmp_path / "my.toml").write_text(blocks("docs/your-data.md", "toml")[0])
+    for command in commands("docs/your-data.md"):
+        cli(*command)
+    assert (tmp_path / "runs/mine/report.html").is_file()
+
+
+def test_every_command_shown_has_the_right_options():
+    shown = [command for page in PAGES for command in commands(page)]
+    assert len(shown) > 10
+    for name, *arguments in shown:
+        arguments = arguments[: arguments.index("--scheduler")] if "--scheduler" in arguments else arguments
+        main.commands[name].make_context(name, arguments)
+
+
+def test_the_recipe_page_has_every_default():
+    [text] = blocks("docs/recipe.md", "toml")
+    assert tomllib.loads(text) == tomllib.loads(hda_mil.Recipe().render())
+
+
+def test_every_method_is_described():
+    assert all(f"`{identifier}`" in (ROOT / "docs/methods.md").read_text("utf-8") for identifier in METHODS)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]+)#?([^):]*)\)", page.read_text("utf-8")):
+        assert (page.parent / target).exists()
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text("utf-8").lower()
