@@ -72,8 +72,7 @@ def main(context: click.Context) -> None:
 def demo(out: Path, overwrite: bool, jobs: int | None) -> None:
     """Run the whole study on a synthetic scene."""
     hda_mil.demo(out, overwrite=overwrite, jobs=jobs)
-    _print_tables(out)
-    click.echo(f"\nReport: {out / 'report.html'}")
+    _print_study(out)
 
 
 @main.command()
@@ -135,8 +134,7 @@ def evaluate(run: Path, changes: tuple[str, ...], jobs: int | None) -> None:
 def run(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **options: Any) -> None:
     """Run every stage on DATA."""
     hda_mil.run_study(data, out, hda_mil.Recipe.load(recipe, changes), **options)
-    _print_tables(out)
-    click.echo(f"\nReport: {out / 'report.html'}")
+    _print_study(out)
 
 
 @main.command()
@@ -185,6 +183,11 @@ def crossval(file: Path, positive: str | None, **options: Any) -> None:
     from hda_mil.evaluation.tables import crossval_table
 
     click.echo(crossval_table(hda_mil.crossval(hda_mil.load_bags(file, positive=positive), **options)))
+
+
+def _print_study(run: Path) -> None:
+    _print_tables(run)
+    click.echo(f"\nReport: {run / 'report.html'}")
 
 
 def _print_tables(run: Path) -> None:

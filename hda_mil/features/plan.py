@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hda_mil.errors import InputError
 from hda_mil.formats.pictures import Pixels
-from hda_mil.sources.pixels import FrameReader
+from hda_mil.sources.pixels import FrameReader, reading_order
 
 Integers = NDArray[np.int64]
 
@@ -38,7 +38,7 @@ def plan_visits(
     frames: Sequence[tuple[str, str]], sets: Sequence[Integers], readers: Mapping[str, FrameReader]
 ) -> Plan:
     """`frames` are (sequence, frame), and each set's windows are rows of (index into `frames`, x, y)."""
-    order = sorted(range(len(frames)), key=lambda i: (frames[i][0], len(frames[i][1]), frames[i][1]))
+    order = sorted(range(len(frames)), key=lambda i: reading_order(frames[i]))
     windows = np.concatenate(sets)
     windows[:, 0] = np.argsort(order)[windows[:, 0]]
     shape = tuple(windows.max(axis=0) + 1)

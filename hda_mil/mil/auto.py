@@ -3,7 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.stats import rankdata
+from sklearn.metrics import roc_auc_score
 from sklearn.utils import check_random_state
 
 from hda_mil.mil.bags import Array, Bags
@@ -38,8 +38,7 @@ class _Blend(NamedTuple):
 
 
 def _aucs(votes: Array, positive: Array) -> Array:
-    ranks = rankdata(votes, axis=1)
-    return 0.5 + (ranks[:, positive].mean(axis=1) - ranks[:, ~positive].mean(axis=1)) / len(positive)
+    return np.array([roc_auc_score(positive, of_member) for of_member in votes])
 
 
 def _merit(aucs: Array) -> Array:

@@ -36,11 +36,15 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _score_bags(self, bags: Bags) -> Array: ...
 
+    @property
+    def _orientation(self) -> int:
+        """Turns a score for the concept into one for `classes_[1]`, and back."""
+        return 1 if self.positive_class_ == self.classes_[1] else -1
+
     def _begin_fit(self, bags: BagsLike, y: ArrayLike) -> tuple[Bags, Array]:
         checked = as_bags(bags)
         self._negative_and_positive, positive = as_labels(y, checked)
         self.classes_, self.positive_class_ = np.sort(self._negative_and_positive), self._negative_and_positive[1]
-        self._orientation = 1 if self.positive_class_ == self.classes_[1] else -1
         self._column_names = checked.names
         self.n_features_in_ = checked.X.shape[1]
         return checked, positive

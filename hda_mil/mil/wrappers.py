@@ -61,7 +61,7 @@ class TunedThreshold(BagClassifier):
 
     def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
         def fitted(indices: Array) -> Any:
-            keeps_groups = groups is not None and has_fit_parameter(self.estimator, "groups")
+            keeps_groups = has_fit_parameter(self.estimator, "groups")
             extras = {"groups": groups[indices]} if groups is not None and keeps_groups else {}
             return clone(self.estimator).fit(list(bags.select(indices)), self._labels(positive[indices]), **extras)
 

@@ -16,7 +16,7 @@ from hda_mil.formats.manifest import parse_rendered, read_manifest, render_manif
 from hda_mil.records import FrameKey
 from hda_mil.sampling.groups import find_episodes
 from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
-from hda_mil.sampling.split import Split
+from hda_mil.sampling.split import Frames, Split
 from hda_mil.sources.dataset import Dataset
 from hda_mil.sources.pixels import PixelSource
 from hda_mil.sources.settings import SourceSettings
@@ -67,10 +67,6 @@ class Index(BaseModel):
             )
             for each in used
         }
-        pictures = {
-            part: {name: [str(frame.key) for frame in frames] for name, frames in of_part.items()}
-            for part, of_part in split._asdict().items()
-        }
         whole = all(
             len(frames) == len(dataset.sequences[name].frames) for part in split for name, frames in part.items()
         )
@@ -81,7 +77,7 @@ class Index(BaseModel):
             source=dataset.settings.model_copy(update=named),
             bags=bags,
             synthetic=dataset.synthetic,
-            pictures=None if whole else pictures,
+            pictures=None if whole else {part: _names(of_part) for part, of_part in split._asdict().items()},
             sequences=sources,
             episodes={
                 name: sorted({int(start) for start in find_episodes([frames]).values()})
@@ -173,3 +169,7 @@ class Index(BaseModel):
                     f"{path}: is not the file from which the manifests were made (its SHA-256 differs). "
                     "Use the original, or build again with --overwrite."
                 )
+
+
+def _names(part: Frames) -> dict[str, list[str]]:
+    return {sequence: [str(frame.key) for frame in frames] for sequence, frames in part.items()}

@@ -38,6 +38,12 @@ class PixelSource(BaseModel):
         return self.size if frame.isascii() and frame.isdigit() and len(frame) < 10 else None
 
 
+def reading_order(place: tuple[str, str]) -> tuple[str, int, str]:
+    """Sorts pairs of sequence and frame as a reader needs them: frame 9 before frame 10."""
+    sequence, frame = place
+    return sequence, len(frame), frame
+
+
 class FrameReader(ABC):
     random_access = True
 
@@ -45,7 +51,7 @@ class FrameReader(ABC):
         self.path, self._source, self._scale = path, source, scale
 
     def read(self, frames: Sequence[str]) -> Iterator[Pixels]:
-        """The frames that a manifest names, given in rising order, at the scale of its windows."""
+        """The frames that a manifest names, given in `reading_order`, at the scale of its windows."""
         for frame, pixels in zip(frames, self._decode(frames), strict=True):
             if (size := size_of(pixels)) != (expected := self._source.size_of(frame) or (0, 0)):
                 raise InputError(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.pictures import possible_sizes
 from hda_mil.records import Annotation, Footage, Frame, Part, Size
-from hda_mil.sources.tree import PICTURES, Tree, words
+from hda_mil.sources.tree import Tree, words
 
 
 class Still(NamedTuple):
@@ -57,11 +57,7 @@ def gather_stills(stills: Iterable[Still], tree: Tree, also_read: Iterable[Path]
 def _sequence(folder: Path, stills: dict[Path, Still], tree: Tree, also_read: list[Path]) -> Footage:
     name = tree.relative(folder)
     files = list(dict.fromkeys([*(still.named_in for still in stills.values()), *also_read]))
-    unlisted = [
-        path
-        for path in tree.files_under(folder)
-        if path.parent == folder and path.suffix.lower() in PICTURES and path not in stills
-    ]
+    unlisted = [path for path in tree.pictures_by_folder[folder] if path not in stills]
     notes = []
     if tree.settings.unlisted == "empty":
         stills = stills | {path: Still(path.name, None, [], folder) for path in unlisted}

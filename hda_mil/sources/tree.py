@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from hda_mil.errors import InputError, NotFoundError
@@ -70,15 +71,23 @@ class Tree:
     def annotation_files(self) -> list[Path]:
         """A list of classes stands for the files beside and below it."""
         path = inside(self.root, self.settings.annotations or ".")
-        return self.files_under(path.parent if self.named_file and lists_classes(path) else path)
+        return self._files_under(path.parent if self.named_file and lists_classes(path) else path)
 
     @property
     def pixel_files(self) -> list[Path]:
-        return self.files_under(inside(self.root, self.settings.images or "."))
+        return self._files_under(inside(self.root, self.settings.images or "."))
 
     @cached_property
+    def pictures_by_folder(self) -> dict[Path, list[Path]]:
+        by_folder: dict[Path, list[Path]] = {}
+        for path in self.pixel_files:
+            if path.suffix.lower() in PICTURES:
+                by_folder.setdefault(path.parent, []).append(path)
+        return by_folder
+
+    @property
     def picture_folders(self) -> list[Path]:
-        return list(dict.fromkeys(path.parent for path in self.pixel_files if path.suffix.lower() in PICTURES))
+        return list(self.pictures_by_folder)
 
     @cached_property
     def videos(self) -> list[Path]:
@@ -87,7 +96,7 @@ class Tree:
     def relative(self, path: Path) -> str:
         return "/".join(path.parts[len(self.root.parts) :]) or "."
 
-    def files_under(self, top: Path) -> list[Path]:
+    def _files_under(self, top: Path) -> list[Path]:
         """In order, through links, and without hidden files or this program's own output."""
         if top not in self._listings:
             self._listings[top] = [top] if top.is_file() else sorted(self._walk(top), key=os.fspath)
@@ -114,12 +123,11 @@ class Tree:
 
     def footage(self, name: str, named_in: Path, *, alone: bool) -> Path:
         """The video or folder of frames with this name or, for a sequence that is `alone`, the only one there is."""
-        stem = (
-            PureWindowsPath(name).stem if PureWindowsPath(name).suffix.lower() in VIDEOS else PureWindowsPath(name).name
-        )
-        named = [path for path in self.videos if path.stem.lower() == stem.lower()]
+        given = PureWindowsPath(name.lower())
+        stem = given.stem if given.suffix in VIDEOS else given.name
+        named = [path for path in self.videos if path.stem.lower() == stem]
         named = named or [
-            path for path in self.picture_folders if stem.lower() in (path.name.lower(), path.parent.name.lower())
+            path for path in self.picture_folders if stem in (path.name.lower(), path.parent.name.lower())
         ]
         beside = [path for path in self.videos or self.picture_folders if named_in.parent in path.parents]
         if not (found := named or (beside or self.videos or self.picture_folders if alone else [])):
@@ -140,9 +148,8 @@ class Tree:
     @cached_property
     def _pictures_by_stem(self) -> dict[str, list[Path]]:
         by_stem = defaultdict(list)
-        for path in self.pixel_files:
-            if path.suffix.lower() in PICTURES:
-                by_stem[path.stem.lower()].append(path)
+        for path in chain.from_iterable(self.pictures_by_folder.values()):
+            by_stem[path.stem.lower()].append(path)
         return by_stem
 
     def _likeliest(self, paths: list[Path], merits: Iterable[int | tuple[int, ...]], what: str) -> Path:

@@ -40,7 +40,7 @@ def evaluate(
         if not all(folder.is_current(f"{name}.csv", inputs) for name in FILES):
             versions = {"hda-mil": __version__} | {name: metadata.version(name) for name in _LIBRARIES}
             for name, table in zip(FILES, _study(folder, recipe, features, methods, jobs), strict=True):
-                folder.discard_made_from(REPORT)
+                folder.discard_made_from(REPORT)  # only now, so that a study that fails leaves the old report
                 folder.write(f"{name}.csv", render_frame(table), inputs | {"versions": versions})
         folder.save_recipe(recipe)
         return read_frame(folder.path / "results.csv")

@@ -77,7 +77,6 @@ def _export_crops(
 ) -> Path:
     """A window that several sets share is one file. The index comes last, so a stopped export has none."""
     index = folder.index
-    index.check_annotations(root)
     sets = list(index.sets())
     plan, _ = plan_sets(folder, sets, open_sequences(index, root))
 

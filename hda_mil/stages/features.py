@@ -36,7 +36,6 @@ def extract_features(
     """
     with RunFolder.open(run) as folder:
         root, index = folder.data(data), folder.index
-        index.check_annotations(root)
         readers = open_sequences(index, root)
         describer = uuid4().hex if describe else _last_describer(folder)
         common = _pixel_stamps(index, readers) | {"describer": describer}
@@ -64,6 +63,8 @@ def features_file(which: SetId) -> str:
 
 
 def open_sequences(index: Index, root: Path) -> dict[str, FrameReader]:
+    """A reader for each sequence. Data with other annotations than the manifests' is refused."""
+    index.check_annotations(root)
     return {name: open_frames(root, name, source, index.source) for name, source in index.sequences.items()}
 
 

@@ -14,7 +14,7 @@ from hda_mil.formats.pictures import Pixels
 from hda_mil.run_folder import REPORT, RunFolder, StrPath
 from hda_mil.sampling.index import SetId
 from hda_mil.sampling.settings import MIXED_TRAINING, TESTING
-from hda_mil.sources.pixels import FrameReader
+from hda_mil.sources.pixels import FrameReader, reading_order
 from hda_mil.stages.evaluate import FILES, current_results
 from hda_mil.stages.features import open_sequences
 
@@ -39,8 +39,7 @@ def write_report(run: StrPath, data: StrPath | None = None) -> Path:
 
 def _readers(folder: RunFolder, data: StrPath | None) -> dict[str, FrameReader]:
     try:
-        folder.index.check_annotations(root := folder.data(data))
-        return open_sequences(folder.index, root)
+        return open_sequences(folder.index, folder.data(data))
     except NotFoundError:
         if data:
             raise
@@ -73,8 +72,7 @@ def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, 
 
 def _load_frames(readers: Mapping[str, FrameReader], wanted: set[tuple[str, str]]) -> dict[tuple[str, str], Pixels]:
     frames: dict[tuple[str, str], Pixels] = {}
-    in_order = sorted(wanted, key=lambda place: (place[0], len(place[1]), place[1]))
-    for sequence, members in groupby(in_order, key=lambda place: place[0]):
+    for sequence, members in groupby(sorted(wanted, key=reading_order), key=lambda place: place[0]):
         places = list(members)
         frames |= zip(places, readers[sequence].read([frame for _, frame in places]), strict=True)
     return frames
