@@ -77,6 +77,8 @@ class Footage:
     """What the reader left out, and why."""
     parts: Mapping[Any, Part] = field(default_factory=dict)
     """The data's own split, by frame key."""
+    videos: Mapping[Any, str] = field(default_factory=dict)
+    """For stills, by file name: the video that the annotations say each was taken from."""
 
 
 class Window(NamedTuple):

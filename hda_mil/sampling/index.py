@@ -17,10 +17,10 @@ from hda_mil.records import FrameKey
 from hda_mil.sampling.groups import find_episodes
 from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
 from hda_mil.sampling.split import Frames, Split
+from hda_mil.sources.changes import check_annotations
 from hda_mil.sources.dataset import Dataset
 from hda_mil.sources.pixels import PixelSource
 from hda_mil.sources.settings import SourceSettings
-from hda_mil.sources.tree import inside
 
 VERSION = 1
 FILE_NAME = "index.json"
@@ -162,13 +162,7 @@ class Index(BaseModel):
                 )
 
     def check_annotations(self, root: Path) -> None:
-        """Refuse other annotations. Absent ones are no obstacle: features need only pixels."""
-        for name, expected in self.annotations.items():
-            if (path := inside(root, name)).is_file() and checksum(path) != expected:
-                raise InputError(
-                    f"{path}: is not the file from which the manifests were made (its SHA-256 differs). "
-                    "Use the original, or build again with --overwrite."
-                )
+        check_annotations(root, self.source, self.annotations)
 
 
 def _names(part: Frames) -> dict[str, list[str]]:
