@@ -25,6 +25,22 @@ class BagData:
     bag_ids: Array
     instance_labels: list[Array] | None = None
     groups: Array | None = None
+    left_out: tuple[str, ...] = ()
+    """The file's columns that were not used."""
+
+    def summary(self) -> str:
+        """What was found, in a line or two."""
+        positives = int(np.count_nonzero(np.asarray(self.labels) == 1))
+        found = [
+            f"{_count(len(self.bags), 'bag')} ({positives:,} positive, {len(self.bags) - positives:,} negative)",
+            _count(sum(map(len, self.bags)), "instance"),
+            _count(np.shape(self.bags[0])[1], "feature"),
+            "no groups" if self.groups is None else _count(len(np.unique(self.groups)), "group"),
+        ]
+        lines = [", ".join(found) + "."]
+        if self.left_out:
+            lines.append(f"Columns left out: {', '.join(self.left_out)}.")
+        return "\n".join(lines)
 
     @classmethod
     def from_columns(cls, place: object, columns: Mapping[str, Array], positive: str | None) -> Self:
@@ -71,6 +87,10 @@ class BagData:
             None if instance_label is None else np.split(instance_label[order].astype(np.int64), cuts),
             None if group is None else group[firsts],
         )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def bag_names(cells: Sequence[str]) -> Array:

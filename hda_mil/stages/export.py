@@ -16,9 +16,9 @@ from hda_mil.formats.bag_csv import write_bag_csv
 from hda_mil.formats.manifest import Row, as_cells
 from hda_mil.formats.matlab import write_mat
 from hda_mil.formats.pictures import encode_png
-from hda_mil.formats.sidecar import write_sidecar
+from hda_mil.formats.sidecar import render_sidecar, sidecar_path
 from hda_mil.formats.table import render_rows
-from hda_mil.formats.torchmil import write_torchmil
+from hda_mil.formats.torchmil import torchmil_files
 from hda_mil.parallel import in_parallel
 from hda_mil.run_folder import RunFolder, StrPath
 from hda_mil.sampling.index import SetId
@@ -61,14 +61,16 @@ def _export_set(folder: RunFolder, format: str, out: Path, which: SetId) -> Path
         rows, data = folder.index.load(folder.manifests, which), load_bags(features)
         corners = np.split(np.column_stack([rows["x"], rows["y"]]), np.cumsum([len(bag) for bag in data.bags[:-1]]))
         with writing_folder(path := out / which.file("")) as partial_folder:
-            write_torchmil(partial_folder, data, corners)
+            for name, content in torchmil_files(data, corners):
+                write(partial_folder / name, content)
         return path
     with writing(path := out / which.file(f".{format}")) as file:
         if format == "mat":
             write_mat(file, read_arrays(features))
         else:
             (write_bag_csv if format == "csv" else write_arff)(file, data := load_bags(features))
-            write_sidecar(path, data)  # before the file takes its name
+            if sidecar := render_sidecar(data):
+                write(sidecar_path(path), sidecar)  # before the file takes its name
     return path
 
 
