@@ -28,6 +28,8 @@ class Evidence:
     """The first replicate's Training-CL manifest."""
     load_frames: FrameLoader | None
     """None where the frames are out of reach."""
+    own_features: bool
+    """Whether the user supplied the features, in place of our channels."""
 
     def rated(self, table: str) -> pd.DataFrame:
         """A table's rows for the sets that have one rate."""

@@ -61,6 +61,7 @@ def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, 
         pd.concat([manifest(replicate, TESTING) for replicate in range(index.replicates)], ignore_index=True),
         manifest(0, MIXED_TRAINING),
         partial(_load_frames, readers) if readers else None,
+        own_features=False,
     )
     made = {name: entry["sha256"] for name, entry in sorted(folder.outputs.items()) if REPORT not in entry["inputs"]}
     checksums = index.annotations | {f"manifests/{name}": value for name, value in index.manifests.items()} | made
