@@ -1,137 +1,193 @@
-"""Bags as CSV with a row for each instance: `label,bag,features…`, any order under a header, or UCI's MUSK."""
+"""Bags as CSV with a row for each instance: `label,bag,features…`, any order under a header, MUSK's or MILL's."""
 
 import re
-from collections import Counter
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import numpy as np
 
 from hda_mil.errors import InputError
-from hda_mil.files import read_text
 from hda_mil.formats.bag_data import BagData, bag_names
-from hda_mil.formats.numbers import is_number, parse_matrix, render_matrix
-from hda_mil.formats.table import TITLE_LINES, as_text, column_name, from_text, split_rows
+from hda_mil.formats.columns import Choices, Columns
+from hda_mil.formats.id_columns import is_index_heading
+from hda_mil.formats.numbers import is_number, render_matrix
+from hda_mil.formats.table import TITLE_LINES, as_text, column_name, find_first_row, split_line
+from hda_mil.formats.text_rows import TextRows, read_features
+from hda_mil.labels import meaning
 
+_SEPARATORS = ";\t|, "  # a comma comes late, since it may be the decimal mark
 _ROLES = {
     "bag_label": ("baglabel", "label", "class", "target", "y"),
     "bag_id": ("bagid", "bag", "bagname", "moleculename", "molecule"),
     "instance_label": ("instancelabel", "instlabel"),
-    "group": ("group",),
 }
-_NOT_FEATURES = {"", "unnamed0", "index", "id", "instance", "instanceid", "instancename", "conformationname"}
-_NOT_FEATURES |= {name for names in _ROLES.values() for name in names} - {"y"}
+_LABEL_NAMES = {*_ROLES["bag_label"], *_ROLES["instance_label"]} - {"y"}  # beside a label, y is a coordinate
+_GROUPS_MARK = re.compile(r"[,;\t]-?[\d.]+e[+-]00\d\d\b")
 
 
-class _Layout(NamedTuple):
-    separator: str
-    width: int
-    header: list[str]
-    """Empty where there is none."""
-    body: list[tuple[int, str]]
-    """Lines with their numbers."""
+def read_bag_csv(path: Path, text: str, choices: Choices) -> BagData:
+    headings, rows = _find_rows(path, text)
+    columns = Columns.of(path, headings, choices)
+    roles = _named_roles(columns)
+    if roles:
+        texts = rows.texts(roles.values())
+    else:
+        roles, texts = _placed_roles(rows, columns)
+    if columns.group is not None:
+        roles["group"] = columns.group
+        texts |= rows.texts([columns.group])
+    other_labels = {i for i, heading in enumerate(headings) if column_name(heading) in _LABEL_NAMES} - columns.kept
+    taken = {*roles.values(), *other_labels}
+    roles.pop("instance", None)  # an instance's name is of no use
 
-
-def read_bag_csv(path: Path, positive: str | None) -> BagData:
-    layout = _find_layout(path)
-    roles = _named_columns(path, layout.header)
-    not_features = {*roles.values(), *(i for i, name in enumerate(layout.header) if name in _NOT_FEATURES)}
-    texts = _text_columns(path, layout, not_features | {0, 1, layout.width - 1})
-    if not roles:
-        roles, not_features = _unnamed_columns(path, texts, layout.width)
-    columns = {}
+    arrays = {}
     for role, i in roles.items():
         if "" in texts[i]:
-            raise InputError(f"{path}, line {layout.body[texts[i].index('')][0]}: the {role} is empty.")
-        columns[role] = np.array(texts[i]) if "label" in role else bag_names(texts[i])
-    features = [i for i in range(layout.width) if i not in not_features]
-    return BagData.from_columns(
-        path, {"X": parse_matrix(path, layout.body, layout.separator, features), **columns}, positive
-    )
+            raise InputError(f"{path}, line {rows.lines[texts[i].index('')][0]}: the {role} is empty.")
+        arrays[role] = np.array(texts[i]) if "label" in role else bag_names(texts[i])
+    features = read_features(rows, columns, [i for i in columns.unused() if i not in taken], arrays["bag_id"])
+    data = BagData.from_columns(path, {"X": features.X, **arrays}, choices.positive)
+    return replace(data, left_out=columns.names(set(range(rows.width)) - {*roles.values(), *features.positions}))
 
 
 def write_bag_csv(file: BinaryIO, data: BagData) -> None:
-    """Without a header, as the field's benchmark files are."""
+    """Without a header, as the field's benchmark files are. Bags that have groups are marked: see `says_grouped`."""
     for bag, label, name in zip(data.bags, data.labels, data.bag_ids, strict=True):
         start = f"{label},{as_text(str(name))},".encode()
-        file.writelines(start + row + b"\n" for row in render_matrix(bag))
+        rows = render_matrix(bag)
+        if data.groups is not None:
+            rows = list(map(_marked, rows))
+        file.writelines(start + row + b"\n" for row in rows)
 
 
-def _find_layout(path: Path) -> _Layout:
-    lines = [(number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip(' \t,;|"')]
-    lines = [(number, line) for number, line in lines if not line.startswith(("# ", "sep="))]
-    separator = _separator(path, [line for _, line in lines[-5:]])
-    rows = [_cells(path, line, separator) for _, line in lines[:TITLE_LINES]]
-    width = Counter(map(len, rows[::-1])).most_common(1)[0][0]
-    start = next((i for i, row in enumerate(rows) if not _is_title(row, width)), 0)
-    if width < 3 or len(rows[start]) != width:
-        raise _ragged(path, lines[start][0], rows[start], width)
-    header = list(map(column_name, rows[start])) if _is_header(rows[start]) else []
-    if not (body := lines[start + bool(header) :]):
+def says_grouped(text: str) -> bool:
+    """Whether `write_bag_csv` wrote these rows from bags that had groups.
+
+    A comment or a further column would break other programs' reading. So the mark is a spelling that changes no
+    value: each row's first feature has an exponent of four digits, as in `0.25e+0000`.
+    """
+    return bool(_GROUPS_MARK.search(text, 0, 2**16))
+
+
+def _marked(row: bytes) -> bytes:
+    first, comma, others = row.partition(b",")
+    digits, _, exponent = first.partition(b"e")
+    return b"%se%+05d%s%s" % (digits, int(exponent or 0), comma, others)
+
+
+def _find_rows(path: Path, text: str) -> tuple[list[str], TextRows]:
+    """The headings, which are empty if there is no header, and the rows under them."""
+    lines = [
+        (number, line)
+        for number, line in enumerate(text.split("\n"), 1)
+        if line.strip(' \t,;|"') and not line.startswith("sep=")
+    ]
+    comments = [line[2:] for _, line in lines[:TITLE_LINES] if line.startswith("# ")]
+    lines = [(number, line) for number, line in lines if not line.startswith("# ")]
+    top = "\n".join(line for _, line in lines[:TITLE_LINES])
+    first = find_first_row(path, top, _is_first_row, _SEPARATORS)
+    if first is None:
+        raise InputError(f"{path}: is not a bag file. Each row needs a label, a bag and at least one feature.")
+    separator, width, lines = first.separator, first.usual_width, lines[first.line - 1 :]
+
+    header = [cell.strip() for cell in split_line(path, lines[0][1], separator)]
+    if len(header) == width and _is_header(header):
+        lines = lines[1:]
+    else:  # np.savetxt writes its header as a comment
+        header = [cell.strip() for cell in split_line(path, comments[-1], separator)] if comments else []
+        if len(header) != width or not _names_label_and_bag(header):
+            header = [""] * width
+    if not lines:
         raise InputError(f"{path}: has a header but no rows.")
-    return _Layout(separator, width, header, body)
+    return header, TextRows(path, separator, width, lines)
 
 
-def _text_columns(path: Path, layout: _Layout, wanted: set[int]) -> dict[int, list[str]]:
-    """Only these are kept as text, since NumPy parses the features many times faster."""
-    columns: dict[int, list[str]] = {i: [] for i in wanted}
-    for number, line in layout.body:
-        if len(cells := _cells(path, line, layout.separator)) != layout.width:
-            raise _ragged(path, number, cells, layout.width)
-        for i, column in columns.items():
-            column.append(from_text(cells[i].strip()))
-    return columns
-
-
-def _ragged(path: Path, line: int, cells: list[str], width: int) -> InputError:
-    return InputError(f"{path}, line {line}: has {len(cells)} cells, and other rows have {width}.")
-
-
-def _separator(path: Path, last_lines: list[str]) -> str:
-    """A comma comes late, since it may be the decimal mark."""
-    for separator in ";\t|, ":
-        if last_lines and max(len(_cells(path, line, separator)) for line in last_lines) >= 3:
-            return separator
-    raise InputError(f"{path}: is not a bag file. Each row needs a label, a bag and at least one feature.")
-
-
-def _cells(path: Path, line: str, separator: str) -> list[str]:
-    line = line.rstrip(separator + " ")
-    if '"' in line:
-        return next(split_rows(path, line, separator), (0, []))[1]
-    return line.split(None if separator == " " else separator)
-
-
-def _is_title(row: list[str], width: int) -> bool:
-    """A short row of numbers is no title, but damage."""
-    return len(row) < width and sum(map(is_number, row)) <= len(row) // 2
+def _is_first_row(row: list[str], usual_width: int) -> bool:
+    """A short row of words is a title. A short row of numbers is none, but damage."""
+    is_title = len(row) < usual_width and sum(map(is_number, row)) <= len(row) // 2
+    return usual_width >= 3 and not is_title
 
 
 def _is_header(row: list[str]) -> bool:
-    if column_name(row[0]) in _NOT_FEATURES and not is_number(row[1]):
+    if _names_label_and_bag(row) or not any(map(is_number, row[2:])):
         return True
-    return not any(map(is_number, row[2:])) or (len(row) > 4 and row == list(map(str, range(len(row)))))
+    starts_with_heading = is_index_heading(row[0]) or column_name(row[0]) in _LABEL_NAMES
+    if starts_with_heading and row[0] not in ("+", "-") and not is_number(row[1]):
+        return True
+    numbered = row if row[0] else row[1:]  # pandas numbers its columns, after a blank for its index
+    return len(row) > 4 and numbered == list(map(str, range(len(numbered))))
 
 
-def _named_columns(path: Path, header: list[str]) -> dict[str, int]:
+def _names_label_and_bag(row: list[str]) -> bool:
+    names = set(map(column_name, row))
+    return bool(names & set(_ROLES["bag_label"])) and bool(names & set(_ROLES["bag_id"]))
+
+
+def _named_roles(columns: Columns) -> dict[str, int]:
     """Empty if the header names neither the label nor the bag, so that their places must tell."""
-    found = {role: [header.index(name) for name in names if name in header] for role, names in _ROLES.items()}
-    if {"sequence", "frame", "instancelabel"} <= set(header):
-        raise InputError(f"{path}: is a manifest, which has no features. Use its .npz file in the run's features/.")
-    if "baglabel" in header and "label" in header and not found["instance_label"]:
-        found["instance_label"] = [header.index("label")]
-    named = {role: places[0] for role, places in found.items() if places}
-    if "bag_id" not in named and "id" in header[:2] and named.get("bag_label") in (0, 1):
-        named["bag_id"] = header.index("id")
-    if named and not {"bag_label", "bag_id"} <= named.keys():
-        raise InputError(f"{path}: the header needs a column named label and one named bag.")
-    return named
+    places: dict[str, int] = {}
+    for i, heading in enumerate(columns.headings):
+        if i not in columns.ignored and i not in columns.kept:
+            places.setdefault(column_name(heading), i)
+    if {"sequence", "frame", "instancelabel"} <= places.keys():
+        raise InputError(
+            f"{columns.path}: is a manifest, which has no features. Use its .npz file in the run's features/."
+        )
+    found = {role: [places[name] for name in names if name in places] for role, names in _ROLES.items()}
+    roles = {role: positions[0] for role, positions in found.items() if positions}
+    if "baglabel" in places and "label" in places:
+        roles.setdefault("instance_label", places["label"])
+    leading = [i for name, i in places.items() if name == "id" or not is_index_heading(name)][:2]
+    if places.get("id") in leading and roles.get("bag_label") in leading:
+        roles.setdefault("bag_id", places["id"])
+    if roles and not {"bag_label", "bag_id"} <= roles.keys():
+        raise InputError(f"{columns.path}: the header needs a column named label and one named bag.")
+    return roles
 
 
-def _unnamed_columns(path: Path, texts: dict[int, list[str]], width: int) -> tuple[dict[str, int], set[int]]:
-    first, second = (set(map(str.lower, texts[i])) for i in (0, 1))
-    if all(re.match("(non-)?musk-.", name) for name in first):  # molecule, conformation, features, class
-        return {"bag_id": 0, "bag_label": width - 1}, {0, 1, width - 1}
-    if len(first) > 2 >= len(second):
-        raise InputError(f"{path}: the label must come before the bag, unless a header names them bag and label.")
-    return {"bag_label": 0, "bag_id": 1}, {0, 1}
+def _placed_roles(rows: TextRows, columns: Columns) -> tuple[dict[str, int], dict[int, list[str]]]:
+    """The roles that the first columns' places and contents give them, and those columns' cells."""
+    order = [i for i in range(rows.width) if i not in columns.ignored]
+    if any(columns.headings):  # an index may stand in front, as may the groups
+        order = [i for i in order if not re.fullmatch(r"|unnamed0\d*|level0|index", column_name(columns.headings[i]))]
+    if order and columns.group in (order[0], order[-1]):
+        order.remove(columns.group)
+    if len(order) < 3:
+        raise InputError(f"{rows.path}: needs columns for a label, a bag and at least one feature.")
+    texts = rows.texts({*order[:4], order[-1]})
+    first, second = texts[order[0]], texts[order[1]]
+
+    if all(re.match("(non-)?musk-.", name, re.IGNORECASE) for name in set(first)):
+        roles = {"bag_id": order[0], "bag_label": order[-1]}
+        if not any(map(is_number, second)):  # UCI's files name each conformation
+            roles["instance"] = order[1]
+        return roles, texts
+    if len(order) > 3 and _is_mill(*(texts[i] for i in order[:4])):
+        return {"instance": order[0], "bag_id": order[1], "instance_label": order[2]}, texts
+    if _kinds(first) > 2 and (_kinds(second) <= 2 or len(set(first)) == len(first)):
+        raise InputError(
+            f"{rows.path}: the label must come before the bag, unless a header names them bag and label. If column "
+            f"{columns.name(order[0])} is an index or an id, pass it to --ignore or --group."
+        )
+    return {"bag_label": order[0], "bag_id": order[1]}, texts
+
+
+def _is_mill(instances: list[str], bags: list[str], labels: list[str], feature: list[str]) -> bool:
+    """MILL's rows are `instance,bag,instance label,features…`, and those of a bag are adjacent."""
+    if _kinds(instances) <= 2 or _kinds(labels) > 2 or {meaning(name) for name in set(bags)} <= {"0", "1"}:
+        return False
+    if _is_runs(feature) and len(set(feature)) > len(set(bags)) and 2 * len(set(feature)) <= len(feature):
+        return False  # as likely index,patient,label,bag
+    return _is_runs(bags) and len(set(zip(instances, bags, strict=True))) == len(bags)
+
+
+def _is_runs(cells: list[str]) -> bool:
+    """Whether some cells are equal, and all that are equal are adjacent."""
+    return sum(1 for _ in groupby(cells)) == len(set(cells)) < len(cells)
+
+
+def _kinds(cells: list[str]) -> int:
+    """How many different labels the cells would be."""
+    return len(set(map(meaning, set(cells))))

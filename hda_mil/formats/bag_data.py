@@ -1,8 +1,8 @@
 """What every bag file is read into and written from."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +12,10 @@ from hda_mil.errors import InputError
 from hda_mil.labels import meaning, plain_positive
 
 Array = NDArray[Any]
+BagRule = Callable[[Array], Any]
+"""From the labels of a bag's instances, 0 and 1, to whether the bag is positive."""
+
+_MISSING = {"", "?", "nan", "na", "n/a", "#n/a"}
 
 
 @dataclass(frozen=True)
@@ -43,13 +47,26 @@ class BagData:
         return "\n".join(lines)
 
     @classmethod
-    def from_columns(cls, place: object, columns: Mapping[str, Array], positive: str | None) -> Self:
-        """From named columns, as a features file has them."""
+    def from_columns(
+        cls, place: object, columns: Mapping[str, Array], positive: str | None, rule: BagRule = np.any
+    ) -> Self:
+        """From named columns, as a features file has them. Without `bag_label`, `rule` labels the bags."""
+        X, bag_id, group = columns["X"], columns["bag_id"], columns.get("group")
+        if "bag_label" not in columns:
+            of_instances = binary_labels(place, columns["instance_label"], positive)
+            return cls.from_rows(place, X, bag_id, np.zeros_like(of_instances), of_instances, group)._labelled_by(rule)
         labels = binary_labels(place, columns["bag_label"], positive)
-        of_instances = columns.get("instance_label")
-        if of_instances is not None:
-            of_instances = binary_labels(place, of_instances, positive, of_instances=True)
-        return cls.from_rows(place, columns["X"], columns["bag_id"], labels, of_instances, columns.get("group"))
+        if "instance_label" not in columns:
+            return cls.from_rows(place, X, bag_id, labels, None, group)
+        of_instances = binary_labels(place, columns["instance_label"], positive, of_instances=True)
+        return cls.from_rows(place, X, bag_id, labels, of_instances, group)
+
+    def _labelled_by(self, rule: BagRule) -> Self:
+        """Instance labels that only repeat their bags' are dropped, since they say nothing of the instances."""
+        of_instances = self.instance_labels or []
+        labels = np.array(list(map(rule, of_instances)), np.int64)
+        only_repeat = all((each == label).all() for each, label in zip(of_instances, labels, strict=True))
+        return replace(self, labels=labels, instance_labels=None if only_repeat else of_instances)
 
     @classmethod
     def from_rows(
@@ -62,14 +79,7 @@ class BagData:
         group: Array | None = None,
     ) -> Self:
         """From columns with one entry an instance. A bag's rows need not be adjacent."""
-        columns = (bag_id, bag_label, instance_label, group)
-        if (
-            X.ndim != 2
-            or X.dtype.kind not in "fiub"
-            or not X.size
-            or any(c is not None and c.shape != X.shape[:1] for c in columns)
-        ):
-            raise InputError(f"{place}: needs a matrix of features, and a bag and a label for each of its rows.")
+        check_rows(place, X, (bag_id, bag_label, instance_label, group))
         _, firsts, index = np.unique(bag_id, return_index=True, return_inverse=True)
         first_row = firsts[index]
         if (differs := bag_label != bag_label[first_row]).any():
@@ -77,6 +87,8 @@ class BagData:
                 f"{place}: bag {bag_id[differs][0]} has rows with different labels. The label must be the bag's, "
                 "not the instance's, and two bags must not share a name."
             )
+        if group is not None:
+            _check_groups(place, bag_id, group, first_row)
         order: Array | slice = slice(None) if (np.diff(first_row) >= 0).all() else np.argsort(first_row, kind="stable")
         firsts.sort()
         cuts = np.searchsorted(first_row[order], firsts[1:])
@@ -86,6 +98,26 @@ class BagData:
             bag_id[firsts],
             None if instance_label is None else np.split(instance_label[order].astype(np.int64), cuts),
             None if group is None else group[firsts],
+        )
+
+
+def check_rows(place: object, X: Array, columns: Iterable[Array | None]) -> None:
+    """X must be a matrix of numbers, and each column that is given must have an entry for each of its rows."""
+    is_matrix = X.ndim == 2 and X.dtype.kind in "fiub" and X.size > 0
+    if not is_matrix or any(column is not None and column.shape != X.shape[:1] for column in columns):
+        raise InputError(f"{place}: needs a matrix of features, and a bag and a label for each of its rows.")
+
+
+def _check_groups(place: object, bag_id: Array, group: Array, first_row: Array) -> None:
+    names, firsts = np.unique(group, return_index=True)
+    for name, row in zip(names, firsts, strict=True):
+        if str(name).strip().lower() in _MISSING:
+            raise InputError(f"{place}: bag {bag_id[row]} has no group. Give it one, of its own if need be.")
+    if (differs := group != group[first_row]).any():
+        raise InputError(
+            f"{place}: bag {bag_id[differs][0]} has rows in different groups, {group[first_row][differs][0]} and "
+            f"{group[differs][0]}. Give each bag a name of its own. If the column holds no groups, pass it to "
+            "--ignore, or to --keep if it is a feature."
         )
 
 
@@ -109,7 +141,7 @@ def binary_labels(
     spellings, index = np.unique(cells, return_inverse=True)
     meanings = list(map(meaning, spellings))
     known, shown = set(meanings), ", ".join(repr(str(spelling)) for spelling in spellings[:5])
-    if known & {"?", "nan", "na"}:
+    if known & _MISSING:
         raise InputError(f"{place}: some labels are missing. Every bag needs one.")
     if len(known) > 2:
         raise InputError(f"{place}: has {len(known)} different labels, such as {shown}. Bags need exactly two.")

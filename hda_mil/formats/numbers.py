@@ -40,7 +40,7 @@ def parse_matrix(path: Path, lines: Sequence[tuple[int, str]], separator: str, c
             ):
                 raise InputError(
                     f"{path}, line {number}, column {column + 1}: {cell!r} is not a plain, finite number. Correct "
-                    "it, or remove the column if it is no feature."
+                    f"it or, if the column is no feature, pass --ignore {column + 1} or --group {column + 1}."
                 )
     raise InputError(f"{path}: its features are not all numbers. Is a quote left open?")
 

@@ -4,11 +4,12 @@ import csv
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from hda_mil.errors import InputError
 from hda_mil.files import read_text
@@ -50,6 +51,46 @@ def split_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, lis
         yield from ((reader.line_num, row) for row in reader if "".join(row).strip())
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}. Is a quote left open?") from error
+
+
+def split_line(path: Path, line: str, separator: str) -> list[str]:
+    """One line's cells, without the empty ones at its end. A run of spaces is one separator."""
+    line = line.rstrip(separator + " ")
+    if '"' in line:
+        return next(split_rows(path, line, separator), (0, []))[1]
+    return line.split(None if separator == " " else separator)
+
+
+class FirstRow(NamedTuple):
+    separator: str
+    line: int
+    usual_width: int
+
+
+def find_first_row(
+    path: Path, top: str, is_first: Callable[[list[str], int], bool], separators: str = SEPARATORS
+) -> FirstRow | None:
+    """Where a table starts under any titles, by the first of `separators` with which a row satisfies `is_first`.
+
+    `top` is the start of the file. `is_first` is given a row's cells, and the number of cells that most rows have.
+    """
+    for separator in separators:
+        try:
+            rows = [(line, _trimmed(row)) for line, row in islice(split_rows(path, top, separator), TITLE_LINES)]
+        except InputError:  # with the wrong separator, a wide row is one cell that is too long
+            continue
+        widths = Counter(len(row) for _, row in reversed(rows))  # in a tie, later rows outweigh titles
+        usual_width = max(widths, key=widths.__getitem__, default=0)
+        for line, row in rows:
+            if is_first(row, usual_width):
+                return FirstRow(separator, line, usual_width)
+    return None
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    while not row[-1].strip():
+        row.pop()
+    return row
 
 
 @dataclass(frozen=True)
@@ -104,11 +145,8 @@ class Table:
 
 def find_header(path: Path, text: str, is_header: Callable[[Collection[str]], bool]) -> tuple[str, int] | None:
     """The separator and the line number of the first row whose column names satisfy `is_header`."""
-    for separator in SEPARATORS:
-        for line, row in islice(split_rows(path, text[:65536], separator), TITLE_LINES):
-            if is_header([column_name(cell) for cell in row]):
-                return separator, line
-    return None
+    first = find_first_row(path, text[:65536], lambda row, _: is_header([column_name(cell) for cell in row]))
+    return None if first is None else (first.separator, first.line)
 
 
 def read_table(path: Path, is_header: Callable[[Collection[str]], bool], expected: str) -> Table:

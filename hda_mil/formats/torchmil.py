@@ -2,10 +2,33 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
+from hda_mil.errors import InputError
+from hda_mil.formats.array_bags import bags_from_matrices
 from hda_mil.formats.bag_data import Array, BagData
+from hda_mil.formats.columns import Choices
+
+
+def read_torchmil(folder: Path, choices: Choices) -> BagData:
+    """The bags are the files in `features/`, in the order of their names.
+
+    `groups/` is our own addition. Any other folder with one value a bag may be named as the groups.
+    """
+    names = sorted(path.stem for path in (folder / "features").glob("[!.]*.npy"))
+    if not names:
+        raise InputError(f"{folder}: a folder of bags needs features/ and labels/, with one .npy file a bag in each.")
+    bags = [_load(folder / "features" / f"{name}.npy") for name in names]
+    of_bags = {"bag_id": _bag_ids(names), "bag_label": _values(folder / "labels", names, [1] * len(names))}
+    for path in sorted(folder.iterdir()):
+        if path.is_dir() and path.name.lower() in ("groups", (choices.group or "").lower()):
+            of_bags[path.name] = _values(path, names, [1] * len(names))
+    instance_labels = None
+    if (folder / "inst_labels").is_dir():
+        instance_labels = _values(folder / "inst_labels", names, [len(np.atleast_1d(bag)) for bag in bags])
+    return bags_from_matrices(folder, bags, of_bags, choices, instance_labels)
 
 
 def torchmil_files(data: BagData, corners: list[Array]) -> Iterator[tuple[str, bytes]]:
@@ -25,3 +48,30 @@ def torchmil_files(data: BagData, corners: list[Array]) -> Iterator[tuple[str, b
             content = io.BytesIO()
             np.save(content, array)
             yield f"{folder}/{bag:0{digits}}.npy", content.getvalue()
+
+
+def _bag_ids(names: list[str]) -> Array:
+    """Numbers, if the names are different numbers. They may be padded with zeros."""
+    numbers = [int(name) for name in names if name.isdecimal() and len(name) <= 18]
+    return np.array(numbers if len(set(numbers)) == len(names) else names)
+
+
+def _values(folder: Path, names: list[str], counts: list[int]) -> Array:
+    """The values of every bag's file in one row. `counts` say how many each must hold."""
+    arrays = []
+    for name, count in zip(names, counts, strict=True):
+        path = folder / f"{name}.npy"
+        arrays.append(_load(path).ravel())
+        if len(arrays[-1]) != count:
+            raise InputError(f"{path}: holds {len(arrays[-1])} values, and needs {count}.")
+    return np.concatenate(arrays)
+
+
+def _load(path: Path) -> Array:
+    if not path.is_file():
+        raise InputError(f"{path}: is missing. Each bag in features/ needs a file of its name here.")
+    try:
+        with path.open("rb") as file:
+            return np.lib.format.read_array(file, allow_pickle=False)
+    except (ValueError, EOFError, MemoryError) as error:
+        raise InputError(f"{path}: is damaged or holds pickles, which are never loaded ({error}).") from error

@@ -1,41 +1,107 @@
 """A file of bags to arrays, whatever its format."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.formats.arff import read_arff
+from hda_mil.files import read_text
+from hda_mil.formats import arff, bag_csv
+from hda_mil.formats.array_bags import bags_from_arrays
 from hda_mil.formats.arrays import read_arrays
-from hda_mil.formats.bag_csv import read_bag_csv
 from hda_mil.formats.bag_data import BagData
+from hda_mil.formats.columns import Choices
 from hda_mil.formats.matlab import read_mat
-from hda_mil.formats.sidecar import with_sidecar
+from hda_mil.formats.sidecar import sidecar_path, with_sidecar
+from hda_mil.formats.sparse_text import is_sparse_text, read_sparse_text
+from hda_mil.formats.torchmil import read_torchmil
+
+Column = str | int
+
+_EXPORTED_NAME = re.compile(r"training-(\d+|cl)\b|testing\b")
+_CHANNEL_FEATURES = 600
 
 
 def load_bags(
     path: str | PathLike[str],
     *,
     positive: str | None = None,
-    group: str | int | None = None,
-    ignore: str | int | Iterable[str | int] = (),
-    keep: str | int | Iterable[str | int] = (),
+    group: Column | None = None,
+    ignore: Column | Iterable[Column] = (),
+    keep: Column | Iterable[Column] = (),
 ) -> BagData:
-    """Read a features file (`.npz`), relational ARFF, MATLAB data (`.mat`) or, under any other name, bag CSV.
+    """Read a features file (`.npz`), relational ARFF, MATLAB data (`.mat`), a torchmil folder, or bags as text.
 
-    `positive` names the positive label, where the two labels do not say which it is. `group` names the column of
-    groups (`--group`), `ignore` columns to leave out (`--ignore`), and `keep` features that look like ids (`--keep`).
+    A column is given by its heading in any letter case, or by its number from 1. A string may list several: "a,b".
+
+    Parameters
+    ----------
+    positive : the positive label, where the two labels do not say which it is.
+    group : the column whose equal values keep bags in one fold. "bag" makes each bag a group of its own.
+    ignore : columns to leave out.
+    keep : columns that are features, although they look like ids. Unless it is named, such a column is an error.
     """
     path = Path(path)
-    if group or ignore or keep:
-        raise InputError(f"{path}: its columns cannot be chosen.")
-    if not path.is_file():
+    if not path.exists():
         raise NotFoundError(f"{path}: no such file.")
-    match path.suffix.lower():
-        case ".npz":
-            return BagData.from_columns(path, read_arrays(path, required=("X", "bag_id", "bag_label")), positive)
-        case ".arff":
-            return with_sidecar(path, read_arff(path, positive))
-        case ".mat":
-            return read_mat(path, positive)
-    return with_sidecar(path, read_bag_csv(path, positive))
+    choices = Choices(positive, None if group is None else str(group).strip() or None, _names(ignore), _names(keep))
+    if choices.group is not None and choices.group.lower() == "bag":
+        data, _ = _read(path, replace(choices, group=None))
+        return replace(data, groups=data.bag_ids)
+    data, was_exported = _read(path, choices)
+    if was_exported and data.groups is None:
+        missing = path / "groups" if path.is_dir() else sidecar_path(path)
+        raise InputError(
+            f"{path}: looks like an export of hda-mil, but its groups are missing, and folds that split them score "
+            f"too high. Copy them from the export to {missing}, or export again. If the bags are independent, pass "
+            '--group bag (group="bag").'
+        )
+    return data
+
+
+def _names(given: Column | Iterable[Column] | None) -> tuple[str, ...]:
+    entries = [given] if isinstance(given, str | int) else given or ()
+    return tuple(name.strip() for entry in entries for name in str(entry).split(",") if name.strip())
+
+
+def _read(path: Path, choices: Choices) -> tuple[BagData, bool]:
+    """The bags, and whether they are from an export that keeps its groups outside the features' file."""
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        data = read_torchmil(path, choices)
+        return data, _resembles_export(path, data)
+    if suffix == ".npz":
+        return bags_from_arrays(path, read_arrays(path, required=("X", "bag_id", "bag_label")), choices), False
+    if suffix == ".mat":
+        return read_mat(path, choices), False
+    text = read_text(path)
+    if suffix == ".arff":
+        read, says_grouped = arff.read_arff, arff.says_grouped(text)
+    elif is_sparse_text(text):
+        return read_sparse_text(path, text, choices), False
+    else:
+        read, says_grouped = bag_csv.read_bag_csv, bag_csv.says_grouped(text)
+    read_whole = partial(read, path, text, replace(choices, ignore=()))
+    data = with_sidecar(path, read(path, text, choices), says_grouped=says_grouped, read_whole=read_whole)
+    return data, says_grouped or _resembles_export(path, data)
+
+
+def _resembles_export(path: Path, data: BagData) -> bool:
+    """For an export that bears no mark, because an earlier release wrote it or another program saved it again.
+
+    It has a set's name or the channels' number of features, bags of one size that are numbered from 0, and
+    single-precision fractions with all the digits of double precision.
+    """
+    first = data.bags[0]
+    if first.shape[1] != _CHANNEL_FEATURES and not _EXPORTED_NAME.match(path.name):
+        return False
+    if set(data.bag_ids.tolist()) != set(range(len(data.bags))) or any(len(bag) != len(first) for bag in data.bags):
+        return False
+    with np.errstate(over="ignore"):
+        is_single_precision = np.allclose(first.astype(np.float32), first, rtol=1e-9, atol=0)
+    return is_single_precision and bool((first.astype(np.float64).round(6) != first).any())
