@@ -59,11 +59,16 @@ def blamed_on(path: Path) -> Iterator[None]:
         raise
 
 
+def partial_name(path: Path) -> Path:
+    """The hidden name under which a file is written, until it is whole."""
+    return path.with_name(f".{path.name}.partial")
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the name `path` only once it is whole. Every output is written through this."""
+    """A file that takes the name `path` only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    partial = partial_name(path)
     try:
         with blamed_on(path), partial.open("wb") as file:
             yield file
@@ -74,20 +79,16 @@ def writing(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def writing_folder(path: Path) -> Iterator[Path]:
-    """`writing`, for a folder that is one output. The old one steps aside whole, before it is deleted."""
-    partial, old = (path.with_name(f".{path.name}.{state}") for state in ("partial", "old"))
+    """`writing`, for a folder that does not exist yet."""
+    partial = partial_name(path)
+    shutil.rmtree(partial, ignore_errors=True)  # left by a crash
     try:
-        for leftover in (partial, old):
-            shutil.rmtree(leftover, ignore_errors=True)
         partial.mkdir(parents=True)
         with blamed_on(path):
             yield partial
-        if path.exists():
-            path.replace(old)
-        partial.replace(path)
+        partial.rename(path)
     finally:
-        for leftover in (partial, old):
-            shutil.rmtree(leftover, ignore_errors=True)
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def write(path: Path, content: bytes | str) -> None:

@@ -2,12 +2,13 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-import tomli_w
+import tomlkit
 from pydantic import Field, ValidationError
 
 from hda_mil.errors import InputError
@@ -19,10 +20,20 @@ from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
 from hda_mil.settings import Settings
 from hda_mil.sources.settings import SourceSettings
 
-_SAMPLING_KEYS = ("seed", "replicates", "source", "bags")
+SAMPLING_TABLES = ("seed", "replicates", "source", "bags")
+"""The parts of a recipe that decide the manifests."""
 
 
 class Recipe(Settings):
+    """The settings of a study. docs/recipe.md lists them, with their defaults.
+
+    Examples
+    --------
+    >>> recipe = Recipe().changed("replicates=2", "bags.train=20,20")
+    >>> recipe.bags.train
+    (20, 20)
+    """
+
     seed: int = 0
     replicates: int = Field(default=5, ge=1, le=MAX_REPLICATES)
     source: SourceSettings = SourceSettings()
@@ -39,62 +50,91 @@ class Recipe(Settings):
             raise InputError(
                 f"{path}: is not valid TOML: {error}. Text needs quotes, a decimal a point, and a comment a #."
             ) from error
-        return cls._checked(content, list(changes), str(path or ""))
+        return cls._checked(content, dict(map(_parse_change, changes)), str(path or ""))
+
+    @classmethod
+    def of(cls, index: Index) -> Self:
+        """The recipe with which some manifests were sampled."""
+        return cls(**{table: getattr(index, table) for table in SAMPLING_TABLES})
 
     def changed(self, *changes: str) -> Self:
         """A copy with changes such as "bags.size=20"."""
-        return self._checked(self.model_dump(exclude_unset=True), list(changes), "")
+        return self.with_values(dict(map(_parse_change, changes)))
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        """A copy with other values for keys such as "bags.size"."""
+        return self._checked(self.model_dump(exclude_unset=True), values, "")
+
+    def by_key(self, *, only_given: bool = False) -> dict[str, Any]:
+        """The settings under keys such as "bags.size": all of them, or only those that were not left to default."""
+        values: dict[str, Any] = {}
+        for name, content in self.model_dump(mode="json", exclude_unset=only_given).items():
+            if isinstance(content, dict):
+                values |= {f"{name}.{key}": value for key, value in content.items()}
+            else:
+                values[name] = content
+        return values
 
     def sampled_as(self, index: Index, place: object, cure: str) -> Self:
-        """With the sampling settings of existing manifests, which no key that was given may contradict."""
-        theirs = index.model_dump()
-        for table, given in self.model_dump(include=set(_SAMPLING_KEYS), exclude_unset=True).items():
-            for key, value in given.items() if isinstance(given, dict) else [("", given)]:
-                if value not in ("auto", None, used := theirs[table][key] if key else theirs[table]):
-                    name = f"{table}.{key}" if key else table
-                    raise InputError(f"{place}: the manifests were sampled with {name} = {used}, not {value}. {cure}")
-        return self.model_copy(update={key: getattr(index, key) for key in _SAMPLING_KEYS})
+        """A copy with the sampling settings of existing manifests. No key that was given may contradict them."""
+        used = self.of(index).by_key()
+        for key, value in self.by_key(only_given=True).items():
+            if key.partition(".")[0] in SAMPLING_TABLES and value not in ("auto", None, used[key]):
+                raise InputError(f"{place}: the manifests were sampled with {key} = {used[key]}, not {value}. {cure}")
+        return self.model_copy(update={table: getattr(index, table) for table in SAMPLING_TABLES})
 
-    def render(self, *, brief: bool = False) -> str:
+    def render(self, *, brief: bool = False, without: Iterable[str] = ()) -> str:
         """TOML with every setting or, if `brief`, with those that differ from the defaults."""
-        content = self.model_dump(mode="json", exclude_none=True, exclude_defaults=brief)
-        text = tomli_w.dumps({key: value for key, value in content.items() if value != {}})
-        return re.sub(
-            r",?\n *(?=\])|(?<=\[)\n +|(?<=,)(\n) +", lambda match: " " if match[1] else "", text
-        )  # a list to a line
+        content = self.model_dump(mode="json", exclude_none=True, exclude_defaults=brief, exclude=set(without))
+        return tomlkit.dumps({key: value for key, value in content.items() if value != {}})
 
     @classmethod
-    def _checked(cls, content: dict[str, Any], changes: list[str], origin: str) -> Self:
-        changed_keys = {_apply(change, content) for change in changes}
+    def _checked(cls, content: dict[str, Any], changes: Mapping[str, Any], file: str) -> Self:
+        for key, value in changes.items():
+            _set(content, key, value)
         try:
             return cls.model_validate(content)
         except ValidationError as error:
-            first = error.errors()[0]
-            key = ".".join(str(part) for part in first["loc"][:2])
-            by_set = any(changed.startswith(key) for changed in changed_keys)
-            place = " or ".join(filter(None, ["" if key in changed_keys else origin, "--set" if by_set else ""]))
-            if first["type"] == "value_error":
-                cause = str(first["ctx"]["error"])
-            elif first["type"] in ("tuple_type", "missing", "too_long"):
-                cause = f"needs a list of the right length, as in docs/recipe.md, not {first['input']!r}."
-            else:
-                cause = f"{first['msg']}, not {first['input']!r}."
-            raise InputError(": ".join(filter(None, [place, key, cause]))) from error
+            raise InputError(_explain(error, list(changes), file)) from error
 
 
-def _apply(change: str, content: dict[str, Any]) -> str:
-    """Make one change in place, and return its key."""
+def _parse_change(change: str) -> tuple[str, Any]:
+    """The key and the value of `table.key=value`. The value is TOML, a list without its brackets, or bare words."""
     key, equals, text = (part.strip() for part in change.partition("="))
     if not equals or not key:
         raise InputError(f"--set {change}: write it as table.key=value, for example bags.size=20.")
+    if re.fullmatch(r"[1-9]\d*(\s*,\s*[1-9]\d*)+", text):  # other bare lists are split as text, so 02 stays 02
+        text = f"[{text}]"
     try:
         value = tomllib.loads(f"value = {text}")["value"]
     except (tomllib.TOMLDecodeError, RecursionError):
-        value = text
+        return key, text
+    return key, text if isinstance(value, date) else value  # a folder may be called 2024-05-01
+
+
+def _set(content: dict[str, Any], key: str, value: Any) -> None:
     *tables, name = key.split(".")
     for table in tables:
         content = content.setdefault(table, {})
         if not isinstance(content, dict):
-            raise InputError(f"--set {change}: {table} is a value, not a table.")
+            raise InputError(f"--set {key}: {table} is a value, not a table.")
     content[name] = value
-    return key
+
+
+def _explain(error: ValidationError, changed_keys: list[str], file: str) -> str:
+    """The first mistake, with where it was made: in the file, with `--set`, or in either."""
+    mistake = error.errors()[0]
+    key = ".".join(str(part) for part in mistake["loc"][:2])
+    places = []
+    if file and key not in changed_keys:
+        places.append(file)
+    if any(changed.startswith(key) for changed in changed_keys):
+        places.append("--set")
+
+    if mistake["type"] == "value_error":
+        cause = str(mistake["ctx"]["error"])
+    elif mistake["type"] in ("tuple_type", "missing", "too_long"):
+        cause = f"needs a list of the right length, as in docs/recipe.md, not {mistake['input']!r}."
+    else:
+        cause = f"{mistake['msg']}, not {mistake['input']!r}."
+    return ": ".join(part for part in (" or ".join(places), key, cause) if part)

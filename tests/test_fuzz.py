@@ -16,7 +16,7 @@ import pytest
 import hda_mil
 from hda_mil.formats.manifest import read_manifest
 from hda_mil.formats.seq import SeqFile, write_seq
-from hda_mil.run_folder import RunFolder
+from hda_mil.run.folder import RunFolder
 from hda_mil.sampling.index import Index
 from tests.support import ROOT
 

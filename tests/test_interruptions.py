@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import hda_mil
-from hda_mil.folders import locked
-from hda_mil.run_folder import RunFolder
+from hda_mil.run.folder import RunFolder
+from hda_mil.run.lock import locked
 from tests.support import SMALL, SMALL_CHANGES, contents, sets
 
 KILLS = int(os.environ.get("HDA_MIL_KILLS", "6"))

@@ -53,3 +53,9 @@ def test_the_papers_two_spellings_are_two_methods():
 def test_a_mistake_is_named(change, message):
     with pytest.raises(InputError, match=message):
         Recipe().changed(change)
+
+
+def test_bare_lists_work_for_counts_and_keep_names_as_typed():
+    recipe = Recipe().changed("bags.train=20,20", "bags.size=5, 20", "source.train=02,1.10", "source.test=2024-05-01")
+    assert (recipe.bags.train, recipe.bags.size) == ((20, 20), (5, 20))
+    assert (recipe.source.train, recipe.source.test) == (("02", "1.10"), ("2024-05-01",))

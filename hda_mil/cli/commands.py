@@ -23,7 +23,7 @@ recipe_option = click.option("--recipe", type=_PATH, metavar="FILE", help="Setti
 set_option = click.option("--set", "changes", multiple=True, metavar="TABLE.KEY=VALUE", help="Change one setting.")
 jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use. [default: all]")
 manifests_option = click.option("--manifests", type=_PATH, metavar="DIR", help="Take these bags; do not sample.")
-overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what the output folder holds.")
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace a run, or write beside other files.")
 scheduler_option = click.option(
     "--scheduler",
     metavar="ADDRESS",
@@ -174,15 +174,19 @@ def export(run: Path, **options: Any) -> None:
 @click.option("--repeats", default=10, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--positive", metavar="LABEL", help="The positive label, where the file does not make it plain.")
+@click.option("--group", metavar="COLUMN", help="The column whose bags must stay in one fold, such as a patient's.")
+@click.option("--ignore", multiple=True, metavar="A,B", help="Columns that are not features.")
 @click.option("--out", type=_PATH, metavar="DIR", help="Where results.csv goes.")
 @overwrite_option
 @jobs_option
 @scheduler_option
-def crossval(file: Path, positive: str | None, **options: Any) -> None:
+def crossval(file: Path, positive: str | None, group: str | None, ignore: tuple[str, ...], **options: Any) -> None:
     """Cross-validate learners on any file of bags."""
     from hda_mil.evaluation.tables import crossval_table
 
-    click.echo(crossval_table(hda_mil.crossval(hda_mil.load_bags(file, positive=positive), **options)))
+    data = hda_mil.load_bags(file, positive=positive, group=group, ignore=",".join(ignore) or ())
+    results = hda_mil.crossval(data, **options)
+    click.echo(f"{data.summary()}\n\n{crossval_table(results)}")
 
 
 def _print_study(run: Path) -> None:
@@ -191,7 +195,7 @@ def _print_study(run: Path) -> None:
 
 
 def _print_tables(run: Path) -> None:
-    from hda_mil.run_folder import RunFolder
+    from hda_mil.run.folder import RunFolder
 
     index = RunFolder(run).index
     label = "Synthetic data: these figures say nothing about HDA. " if index.synthetic else ""

@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from hda_mil import __version__
 from hda_mil.errors import InputError
 from hda_mil.evaluation.methods import METHODS, Candidate
-from hda_mil.files import fingerprint
-from hda_mil.formats.arrays import Arrays, read_arrays, write_arrays
+from hda_mil.files import fingerprint, writing
+from hda_mil.formats.arrays import Arrays, read_arrays, save_arrays
 
 
 class Cache:
-    """Work with a user's own estimator is held in memory alone: nothing tells when its code has changed."""
+    """Finished fits. `common_inputs` is what they all depend on, such as the versions of the libraries.
 
-    def __init__(self, folder: Path | None, common_inputs: object = None) -> None:
+    Work with a user's own estimator is held in memory alone: nothing tells when its code has changed.
+    """
+
+    def __init__(self, folder: Path | None, common_inputs: object) -> None:
         self._folder, self._common_inputs = folder, common_inputs
         self._held: dict[str, Arrays] = {}
 
@@ -32,13 +34,12 @@ class Cache:
         key, path = self._place(candidates, inputs)
         self._held[key] = {name: np.asarray(value) for name, value in arrays.items()}
         if path:
-            write_arrays(path, arrays)
+            with writing(path) as file:
+                save_arrays(file, arrays)
 
     def _place(self, candidates: list[Candidate], inputs: object) -> tuple[str, Path | None]:
         method = candidates[0].method
-        key = fingerprint(
-            __version__, method.id, [repr(each.settings) for each in candidates], self._common_inputs, inputs
-        )
+        key = fingerprint(method.id, [repr(each.settings) for each in candidates], self._common_inputs, inputs)
         if self._folder is None or METHODS.get(method.id) is not method:
             return key, None
         return key, self._folder / f"{method.id}-{key[:24]}.npz"

@@ -4,21 +4,20 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hda_mil.errors import InputError
-from hda_mil.files import check_version, writing
+from hda_mil.files import check_version
 
 VERSION = 1
 Arrays = dict[str, NDArray[Any]]
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    with writing(path) as file:
-        np.savez(file, format_version=VERSION, **arrays)
+def save_arrays(file: BinaryIO, arrays: Mapping[str, Any]) -> None:
+    np.savez(file, format_version=VERSION, **arrays)
 
 
 def read_arrays(path: Path, required: Iterable[str] = (), *, skip: str = "") -> Arrays:

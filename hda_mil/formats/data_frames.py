@@ -27,6 +27,15 @@ def read_frame(path: Path) -> pd.DataFrame:
     return table.assign(**{name: _mapped(table[name].fillna(""), from_text) for name in _TEXT_COLUMNS if name in table})
 
 
+def joined_frames(new: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
+    """Rows that were read from a file, under new ones. Scores stay in single precision, and so keep their digits."""
+    if stored.empty:
+        return new
+    if "score" in stored:
+        stored = stored.astype({"score": "float32"})
+    return stored if new.empty else pd.concat([new, stored], ignore_index=True)
+
+
 def _mapped(column: pd.Series, change: Callable[[str], str]) -> pd.Series:
     changes = {cell: change(cell) for cell in column.unique() if isinstance(cell, str) and change(cell) != cell}
     return column.replace(changes) if changes else column

@@ -8,17 +8,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hda_mil.errors import InputError
-from hda_mil.files import checksum, write
+from hda_mil.files import checksum
 from hda_mil.formats.manifest import Row, render_manifest, rows_of
 from hda_mil.parallel import in_parallel
 from hda_mil.recipe import Recipe
-from hda_mil.run_folder import REPORT, STUDY, RunFolder, StrPath
+from hda_mil.run.folder import RunFolder, StrPath, data_folders
+from hda_mil.run.ledger import Change
+from hda_mil.run.recipe_file import store_built_recipe, with_users_edits
+from hda_mil.run.record import Entry
+from hda_mil.run.staleness import remove_results
 from hda_mil.sampling.index import FILE_NAME, Index, SetId
 from hda_mil.sampling.sets import Sampler
 from hda_mil.sampling.settings import BagSettings
 from hda_mil.sampling.split import Split, split_dataset
 from hda_mil.sources.dataset import read_dataset
 
+_INDEX = f"manifests/{FILE_NAME}"
 _WORTH_PROCESSES = 200_000  # windows in a training set × replicates
 
 
@@ -58,16 +63,17 @@ def build(
     Nothing is written until every set is drawn. Replicates and rates may be added to an existing run; to change
     or drop one of its manifests takes `overwrite`.
     """
-    data, recipe = Path(data), recipe or Recipe()
-    index, drawn = _adopt(data, Path(manifests)) if manifests else _sample(data, recipe, jobs)
-    recipe = recipe.sampled_as(index, manifests, "With --manifests, leave that key out.")
-    with RunFolder.create(out, overwrite=overwrite) as run:
-        _make_room(run, index, overwrite)
-        for file, content, _ in drawn:
-            write(run.manifests / file, content)
-        write(run.manifests / FILE_NAME, index.render())
-        run.save_recipe(recipe)
-        run.remember_data(data)
+    data, asked = Path(data), recipe or Recipe()
+    index, drawn = _adopt(data, Path(manifests)) if manifests else _sample(data, asked, jobs)
+    with RunFolder.create(out, overwrite=overwrite, data_folders=data_folders(data, index)) as run:
+        recipe = with_users_edits(run, asked).sampled_as(index, manifests, "With --manifests, leave that key out.")
+        run.record.data = str(data.resolve())
+        with run.changing() as change:
+            _make_room(run, change, index, overwrite)
+            for file, content, _ in drawn:
+                change.write(f"manifests/{file}", content, Entry("build"))
+            change.write(_INDEX, index.render(), Entry("build"))
+            store_built_recipe(run, recipe, index, asked)
     return Built(index, [each.summary for each in drawn])
 
 
@@ -121,9 +127,9 @@ def _largest_share(groups: Counter[int]) -> float:
     return max(groups.values(), default=0) / max(1, groups.total())
 
 
-def _make_room(run: RunFolder, index: Index, overwrite: bool) -> None:
-    """Where the run holds other manifests, refuse, or else delete them with all that came from them."""
-    if not (run.manifests / FILE_NAME).is_file():
+def _make_room(run: RunFolder, change: Change, index: Index, overwrite: bool) -> None:
+    """Where the run holds other manifests, refuse, or else remove them with all that came from them."""
+    if not (run.path / _INDEX).is_file():
         return
     try:
         old = run.index.manifests
@@ -132,14 +138,16 @@ def _make_room(run: RunFolder, index: Index, overwrite: bool) -> None:
             raise InputError(f"{error} To replace this run, pass --overwrite.") from error
         old = {}
     if old and old.items() <= index.manifests.items():
+        # The new index lists all that the old one does, so nothing is lost even if the user copied that one here.
+        run.outputs[_INDEX] = Entry("build", sha256=run.checksum_of(_INDEX))
         if old != index.manifests:
-            run.discard_made_from(STUDY, REPORT)
-        return
-    if not overwrite:
+            remove_results(run, change)
+    elif overwrite:
+        # The user's own features and results mean nothing without their manifests, so these are kept with them.
+        own_work = [name for name, entry in run.outputs.items() if entry.irreplaceable and (run.path / name).exists()]
+        change.remove(run.outputs, keep=bool(own_work))
+    else:
         raise InputError(
             f"{run.path}: holds a run with other sampling settings or annotations. Choose a new folder, or pass "
             "--overwrite to replace that run and its results."
         )
-    run.discard(list(run.outputs))
-    for file in old:
-        (run.manifests / file).unlink(missing_ok=True)

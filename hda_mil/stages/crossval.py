@@ -1,7 +1,6 @@
 """`crossval`: any bag file to cross-validated scores."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +11,17 @@ from hda_mil.evaluation.cache import Cache
 from hda_mil.evaluation.crossval import cross_validate
 from hda_mil.evaluation.fitting import Training
 from hda_mil.evaluation.methods import gather_methods
-from hda_mil.files import write
-from hda_mil.folders import claimed_for
 from hda_mil.formats.bag_data import BagData
 from hda_mil.formats.data_frames import read_frame, render_frame
 from hda_mil.recipe import Recipe
-from hda_mil.run_folder import StrPath
+from hda_mil.run.folder import StrPath
+from hda_mil.run.ledger import Ledger, claimed_for
+from hda_mil.run.record import Entry
+from hda_mil.run.versions import FIT_LIBRARIES, installed_versions
 from hda_mil.sources.bag_files import load_bags
 
 PAPER_METHODS = ("instance-margin", "bag-margin", "gamma-rule")
+_RESULTS = "results.csv"
 
 
 def crossval(
@@ -50,24 +51,29 @@ def crossval(
     chosen = gather_methods(settings.methods if lists["methods"] else (), estimators)
     data = Training.of(bags if isinstance(bags, BagData) else load_bags(bags))
     purpose = {"bags": data.checksum(), "folds": folds, "seed": seed, "kernels": list(settings.kernels)}
-    folder = None if out is None else Path(out)
-    with (
-        claimed_for(folder, "crossval.json", purpose, r"results\.csv", overwrite=overwrite) if folder else nullcontext()
-    ):
-        if folder and not overwrite:
-            _keep_earlier_results(folder / "results.csv", {method.id for method in chosen}, repeats)
-        cache = Cache(folder and folder / "cache", purpose)
-        grids = [method.candidates(settings.kernels) for method in chosen]
-        results = cross_validate(data, grids, folds, range(1000 * seed, 1000 * seed + repeats), cache, jobs)
-        if folder:
-            write(folder / "results.csv", render_frame(results))
+    grids = [method.candidates(settings.kernels) for method in chosen]
+    seeds = range(1000 * seed, 1000 * seed + repeats)
+    versions = installed_versions(*FIT_LIBRARIES)
+    if out is None:
+        return cross_validate(data, grids, folds, seeds, Cache(None, None), jobs)
+
+    with claimed_for(Path(out), "crossval.json", purpose, overwrite=overwrite) as (folder, change):
+        folder.check_free(_RESULTS)
+        if not _would_drop_results(folder, {method.id for method in chosen}, repeats):
+            if folder.record.purpose == purpose:
+                change.carried_over.add(_RESULTS)
+        elif not overwrite:
+            raise InputError(
+                f"{folder.path / _RESULTS}: has methods or repeats that this run would drop. Ask for them as well, "
+                "which costs nothing, choose a new folder, or pass --overwrite."
+            )
+        results = cross_validate(data, grids, folds, seeds, Cache(folder.path / "cache", [purpose, versions]), jobs)
+        change.write(_RESULTS, render_frame(results), Entry(irreplaceable=bool(estimators), versions=versions))
     return results
 
 
-def _keep_earlier_results(path: Path, methods: set[str], repeats: int) -> None:
-    earlier = read_frame(path).reindex(columns=["method", "repeat"]) if path.is_file() else None
-    if earlier is not None and not (earlier.method.isin(methods) & (earlier["repeat"] < repeats)).all():
-        raise InputError(
-            f"{path}: has methods or repeats that this run would drop. Ask for them as well, which costs nothing, "
-            "choose a new folder, or pass --overwrite."
-        )
+def _would_drop_results(folder: Ledger, methods: set[str], repeats: int) -> bool:
+    if not folder.is_intact(_RESULTS):
+        return False  # it is absent, or was edited and so will be kept
+    earlier = read_frame(folder.path / _RESULTS)
+    return not (earlier.method.isin(methods) & (earlier["repeat"] < repeats)).all()

@@ -1,7 +1,6 @@
 """`evaluate`: features to results."""
 
-from collections.abc import Iterator, Mapping
-from importlib import metadata
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -11,17 +10,18 @@ import pandas as pd
 from hda_mil import __version__
 from hda_mil.errors import InputError
 from hda_mil.evaluation.methods import Method, gather_methods
+from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.evaluation.tables import Table, table_1, table_2, table_3
-from hda_mil.files import fingerprint
-from hda_mil.formats.data_frames import read_frame, render_frame
+from hda_mil.formats.data_frames import joined_frames, read_frame, render_frame
 from hda_mil.recipe import Recipe
-from hda_mil.run_folder import REPORT, STUDY, Inputs, RunFolder, StrPath
+from hda_mil.run.folder import RunFolder, StrPath, features_file
+from hda_mil.run.own_results import own_results, protocol_inputs
+from hda_mil.run.recipe_file import forget_given, store_recipe
+from hda_mil.run.record import Entry
+from hda_mil.run.staleness import RESULT_TABLES, current_features, remove_report, results_inputs
+from hda_mil.run.versions import FIT_LIBRARIES, installed_versions, merged_versions
 from hda_mil.sampling.index import SetId
 from hda_mil.sampling.settings import TESTING
-from hda_mil.stages.features import current_features, features_file
-
-FILES = ("sets", "selection", "models", "bag_scores", "window_scores", "sweep_scores", "results")
-_LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy", "simplejpeg")
 
 
 def evaluate(
@@ -31,43 +31,26 @@ def evaluate(
 
     `changes` such as "methods=gamma-rule" alter the recipe's `[evaluate]` table, and are kept in it.
     `estimators` join the study under their names. Each is an estimator, or (estimator, grid of settings to tune).
+    Their results stay through later evaluations, until an estimator of the same name replaces them.
     """
     with RunFolder.open(run) as folder:
         recipe = folder.recipe.changed(*map(_own_table, changes))
         features = current_features(folder)
-        methods = gather_methods(recipe.evaluate.methods, estimators)
-        inputs = _inputs(recipe, features) | {"release": __version__, "estimators": uuid4().hex if estimators else None}
-        if not all(folder.is_current(f"{name}.csv", inputs) for name in FILES):
-            versions = {"hda-mil": __version__} | {name: metadata.version(name) for name in _LIBRARIES}
-            for name, table in zip(FILES, _study(folder, recipe, features, methods, jobs), strict=True):
-                folder.discard_made_from(REPORT)  # only now, so that a study that fails leaves the old report
-                folder.write(f"{name}.csv", render_frame(table), inputs | {"versions": versions})
-        folder.save_recipe(recipe)
+        inputs = results_inputs(recipe.evaluate, features) | {"release": __version__}
+        if "results.csv" in folder.outputs:
+            inputs["estimators"] = folder.outputs["results.csv"].inputs.get("estimators")
+        if estimators or not all(folder.is_current(f"{table}.csv", inputs) for table in RESULT_TABLES):
+            _write_results(folder, recipe.evaluate, features, estimators or {}, jobs)
+        forget_given(folder, folder.recipe, recipe)
+        store_recipe(folder, recipe, tables=("evaluate",))
+        folder.save()
         return read_frame(folder.path / "results.csv")
-
-
-def current_results(folder: RunFolder) -> list[str]:
-    """The checksums of the results, which must be up to date and all from one evaluation."""
-    inputs = _inputs(folder.recipe, current_features(folder))
-    inputs["estimators"] = folder.outputs.get("results.csv", {}).get("inputs", {}).get("estimators")
-    for name in (f"{name}.csv" for name in reversed(FILES)):
-        if not folder.is_current(name, inputs):
-            raise InputError(
-                f"{folder.path / name}: is missing, or it or what it was made from has changed. "
-                f"Run `hda-mil evaluate {folder.path}` first."
-            )
-    return [folder.outputs[f"{name}.csv"]["sha256"] for name in FILES]
 
 
 def paper_tables(run: StrPath) -> list[Table]:
     """Tables 1, 2 and 3 of an evaluated run. Each prints as text, and has its `cells` as a DataFrame."""
     results = read_frame(Path(run) / "results.csv")
     return [table_1(read_frame(Path(run) / "sets.csv")), table_2(results), table_3(results)]
-
-
-def _inputs(recipe: Recipe, features: dict[SetId, str]) -> Inputs:
-    settings = recipe.evaluate.model_dump(mode="json")
-    return {STUDY: fingerprint(settings, [(*which, sha) for which, sha in features.items()])}
 
 
 def _own_table(change: str) -> str:
@@ -77,26 +60,56 @@ def _own_table(change: str) -> str:
     return change if dot else f"evaluate.{change}"
 
 
+def _write_results(
+    folder: RunFolder,
+    settings: EvaluationSettings,
+    features: dict[SetId, str],
+    estimators: Mapping[str, Any],
+    jobs: int | None,
+) -> None:
+    methods = gather_methods(settings.methods, estimators)
+    for table in RESULT_TABLES:
+        folder.check_free(f"{table}.csv")
+    folder.check_outside_data(folder.path / "cache")
+    earlier = own_results(folder, settings, features, given_again=estimators)
+    tables = _study(folder, settings, features, methods, jobs)
+    for name, rows in earlier.rows.items():
+        tables[name] = joined_frames(tables[name], rows)
+
+    has_own = bool(estimators or earlier.rows)
+    inputs = results_inputs(settings, features) | protocol_inputs(settings, features)
+    inputs |= {"release": __version__, "estimators": uuid4().hex if has_own else None}
+    versions = merged_versions([installed_versions(*FIT_LIBRARIES), earlier.versions])
+    with folder.changing() as change:
+        for name in RESULT_TABLES:
+            change.write(f"{name}.csv", render_frame(tables[name]), Entry("evaluate", inputs, has_own, versions))
+        if earlier.complete:
+            change.carried_over.update(change.written)
+        remove_report(folder, change)
+
+
 def _study(
-    folder: RunFolder, recipe: Recipe, features: dict[SetId, str], methods: list[Method], jobs: int | None
-) -> Iterator[pd.DataFrame]:
-    """The tables that `FILES` names."""
+    folder: RunFolder, settings: EvaluationSettings, features: dict[SetId, str], methods: list[Method], jobs: int | None
+) -> dict[str, pd.DataFrame]:
+    """The tables of results, by name."""
     from hda_mil.evaluation import results  # scikit-learn is slow to import
     from hda_mil.evaluation.cache import Cache
     from hda_mil.evaluation.study import FeatureFile, Study
     from hda_mil.sources.bag_files import load_bags
 
     files = {which: FeatureFile(folder.path.absolute() / features_file(which), sha) for which, sha in features.items()}
-    study = Study(files, recipe.evaluate, Cache(folder.path / "cache"), jobs)
+    study = Study(files, settings, Cache(folder.path / "cache", installed_versions(*FIT_LIBRARIES)), jobs)
     selections = study.select(methods)
     winners = list(study.winners(selections))
     every_fit = study.fit(winners + list(study.sweep(selections)))
     fits, sweep = every_fit[: len(winners)], every_fit[len(winners) :]
     testing = {which.replicate: load_bags(file.path) for which, file in files.items() if which.name == TESTING}
-    yield results.sets_table({which: file.path for which, file in files.items()})
-    yield results.selection_table(selections)
-    yield results.models_table(fits)
-    yield results.scores_table(fits, testing, "bag")
-    yield results.scores_table(fits, testing, "instance")
-    yield results.scores_table(sweep, testing, "bag")
-    yield results.results_table(fits, testing)
+    return {
+        "sets": results.sets_table({which: file.path for which, file in files.items()}),
+        "selection": results.selection_table(selections),
+        "models": results.models_table(fits),
+        "bag_scores": results.scores_table(fits, testing, "bag"),
+        "window_scores": results.scores_table(fits, testing, "instance"),
+        "sweep_scores": results.scores_table(sweep, testing, "bag"),
+        "results": results.results_table(fits, testing),
+    }

@@ -8,8 +8,7 @@ import numpy as np
 
 from hda_mil.errors import InputError
 from hda_mil.features.plan import Task, crops
-from hda_mil.files import fingerprint, write, writing, writing_folder
-from hda_mil.folders import claimed_for
+from hda_mil.files import fingerprint
 from hda_mil.formats.arff import write_arff
 from hda_mil.formats.arrays import read_arrays
 from hda_mil.formats.bag_csv import write_bag_csv
@@ -20,15 +19,17 @@ from hda_mil.formats.sidecar import render_sidecar, sidecar_path
 from hda_mil.formats.table import render_rows
 from hda_mil.formats.torchmil import torchmil_files
 from hda_mil.parallel import in_parallel
-from hda_mil.run_folder import RunFolder, StrPath
+from hda_mil.run.folder import RunFolder, StrPath, features_file
+from hda_mil.run.ledger import Change, claimed_for
+from hda_mil.run.record import Entry
+from hda_mil.run.staleness import current_features
 from hda_mil.sampling.index import SetId
 from hda_mil.settings import suggest
 from hda_mil.sources.bag_files import load_bags
-from hda_mil.stages.features import current_features, features_file, open_sequences, plan_sets
+from hda_mil.sources.pixels import FrameReader
+from hda_mil.stages.features import plan_sets
 
 FORMATS = ("csv", "arff", "mat", "torchmil", "crops")
-_SET = r"replicate-\d+/(training-([\d.]+|cl)|testing)"
-_OUTPUTS = rf"index\.csv|crops/\d+/\d+\.png|{_SET}\.(csv|arff|mat)(\.json)?|{_SET}/\w+/\d+\.npy"
 _CROPS_IN_FOLDER = 1000
 
 
@@ -45,62 +46,63 @@ def export(
     if format not in FORMATS:
         raise InputError(f"Unknown format {format!r}. {suggest(format, FORMATS)}")
     out = Path(out)
-    with RunFolder.open(run) as folder:
-        purpose: dict[str, object] = {"manifests": fingerprint(folder.index.manifests)}
+    with RunFolder.open(run, data) as folder:
+        purpose = {"manifests": fingerprint(folder.index.manifests)}
+        claim = partial(claimed_for, out, "export.json", overwrite=overwrite, data_folders=folder.data_folders(data))
         if format == "crops":
-            return [_export_crops(folder, folder.data(data), out, purpose, overwrite, jobs)]
+            readers = folder.readers(data)
+            with claim(purpose) as (_, change):
+                return [out / _export_crops(folder, readers, change, jobs)]
         purpose["features"] = fingerprint(list(current_features(folder).values()))
-        with claimed_for(out, "export.json", purpose, _OUTPUTS, overwrite=overwrite):
-            work = partial(_export_set, folder, format, out)
-            return list(in_parallel(work, list(folder.index.sets()), jobs=1, title="export"))
+        with claim(purpose) as (_, change):
+            work = partial(_export_set, folder, format, change)
+            return [out / name for name in in_parallel(work, list(folder.index.sets()), jobs=1, title="export")]
 
 
-def _export_set(folder: RunFolder, format: str, out: Path, which: SetId) -> Path:
+def _export_set(folder: RunFolder, format: str, change: Change, which: SetId) -> str:
+    """Returns the name of the set's file or folder."""
     features = folder.path / features_file(which)
     if format == "torchmil":
         rows, data = folder.index.load(folder.manifests, which), load_bags(features)
         corners = np.split(np.column_stack([rows["x"], rows["y"]]), np.cumsum([len(bag) for bag in data.bags[:-1]]))
-        with writing_folder(path := out / which.file("")) as partial_folder:
-            for name, content in torchmil_files(data, corners):
-                write(partial_folder / name, content)
-        return path
-    with writing(path := out / which.file(f".{format}")) as file:
-        if format == "mat":
+        for name, content in torchmil_files(data, corners):
+            change.write(which.file(f"/{name}"), content, Entry())
+        return which.file("")
+    name = which.file(f".{format}")
+    if format == "mat":
+        with change.writing(name, Entry()) as file:
             write_mat(file, read_arrays(features))
-        else:
-            (write_bag_csv if format == "csv" else write_arff)(file, data := load_bags(features))
-            if sidecar := render_sidecar(data):
-                write(sidecar_path(path), sidecar)  # before the file takes its name
-    return path
+        return name
+    data = load_bags(features)
+    if sidecar := render_sidecar(data):
+        change.write(sidecar_path(Path(name)).as_posix(), sidecar, Entry())
+    with change.writing(name, Entry()) as file:
+        (write_bag_csv if format == "csv" else write_arff)(file, data)
+    return name
 
 
-def _export_crops(
-    folder: RunFolder, root: Path, out: Path, purpose: dict[str, object], overwrite: bool, jobs: int | None
-) -> Path:
-    """A window that several sets share is one file. The index comes last, so a stopped export has none."""
+def _export_crops(folder: RunFolder, readers: dict[str, FrameReader], change: Change, jobs: int | None) -> str:
+    """A window that several sets share is one file. Returns the name of the index, which is written last."""
     index = folder.index
     sets = list(index.sets())
-    plan, _ = plan_sets(folder, sets, open_sequences(index, root))
+    plan, _ = plan_sets(folder, sets, readers)
 
     def rows(which: SetId, numbers: list[int]) -> Iterator[tuple[object, ...]]:
         for row, number in zip(index.load(folder.manifests, which).tolist(), numbers, strict=True):
             yield _crop_file(number), which.replicate, which.name, *as_cells(Row._make(row))
 
-    with claimed_for(out, "export.json", purpose, _OUTPUTS, overwrite=overwrite):
-        (out / "index.csv").unlink(missing_ok=True)
-        list(in_parallel(partial(_write_crops, out, index.bags.window), plan.tasks, jobs=jobs, title="crops"))
-        with writing(out / "index.csv") as file:
-            file.write(render_rows([("file", "replicate", "set", *Row._fields)]))
-            file.writelines(
-                render_rows(rows(which, numbers.tolist())) for which, numbers in zip(sets, plan.rows, strict=True)
-            )
-    return out / "index.csv"
+    list(in_parallel(partial(_write_crops, change, index.bags.window), plan.tasks, jobs=jobs, title="crops"))
+    with change.writing("index.csv", Entry()) as file:
+        file.write(render_rows([("file", "replicate", "set", *Row._fields)]))
+        for which, numbers in zip(sets, plan.rows, strict=True):
+            file.write(render_rows(rows(which, numbers.tolist())))
+    return "index.csv"
 
 
-def _write_crops(out: Path, window: int, task: Task) -> None:
+def _write_crops(change: Change, window: int, task: Task) -> None:
     every_crop = (crop for pixels, corners in task.decoded() for crop in crops(pixels, corners, window))
     for number, crop in enumerate(every_crop, task.first):
-        write(out / _crop_file(number), encode_png(crop))
+        change.write(_crop_file(number), encode_png(crop), Entry())
 
 
 def _crop_file(number: int) -> str:

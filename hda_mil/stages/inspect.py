@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hda_mil.errors import InputError
 from hda_mil.recipe import Recipe
-from hda_mil.run_folder import StrPath
+from hda_mil.run.folder import StrPath
 from hda_mil.sampling.inventory import Inventory, take_inventory
 from hda_mil.sampling.sets import Sampler
 from hda_mil.sampling.split import split_dataset

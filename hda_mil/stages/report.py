@@ -8,38 +8,36 @@ from pathlib import Path
 import pandas as pd
 
 from hda_mil.errors import NotFoundError
-from hda_mil.files import fingerprint
 from hda_mil.formats.data_frames import read_frame
 from hda_mil.formats.pictures import Pixels
-from hda_mil.run_folder import REPORT, RunFolder, StrPath
+from hda_mil.run.folder import RunFolder, StrPath
+from hda_mil.run.record import Entry
+from hda_mil.run.staleness import CHANNELS, RESULT_TABLES, files_of, report_inputs, stored_describer
+from hda_mil.run.versions import merged_versions
 from hda_mil.sampling.index import SetId
 from hda_mil.sampling.settings import MIXED_TRAINING, TESTING
 from hda_mil.sources.pixels import FrameReader, reading_order
-from hda_mil.stages.evaluate import FILES, current_results
-from hda_mil.stages.features import open_sequences
 
 PAGE = "report.html"
 
 
 def write_report(run: StrPath, data: StrPath | None = None) -> Path:
     """Write the report unless it is up to date, and return its path. Without frames, it leaves out their pictures."""
-    with RunFolder.open(run) as folder:
-        results = current_results(folder)
+    with RunFolder.open(run, data) as folder:
         readers = _readers(folder, data)
-        stamps = [reader.stamp() for reader in readers.values()]
-        inputs = {REPORT: fingerprint(results, folder.recipe.render(), stamps)}
-        old = folder.made_from(REPORT)
+        inputs = report_inputs(folder, readers)
+        old = files_of(folder, "report")
         if PAGE not in old or not all(folder.is_current(name, inputs) for name in old):
-            contents = _render(folder, readers)
-            folder.discard(old)
-            for name, content in contents.items():
-                folder.write(name, content, inputs)
+            with folder.changing() as change:
+                for name, content in _render(folder, readers).items():
+                    change.write(name, content, Entry("report", inputs))
+                change.remove(name for name in old if name not in change.written)
         return folder.path / PAGE
 
 
 def _readers(folder: RunFolder, data: StrPath | None) -> dict[str, FrameReader]:
     try:
-        return open_sequences(folder.index, folder.data(data))
+        return folder.readers(data)
     except NotFoundError:
         if data:
             raise
@@ -54,19 +52,24 @@ def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, 
         rows = pd.DataFrame(index.load(folder.manifests, SetId(replicate, name, None)))
         return rows.assign(replicate=replicate, row=rows.index)
 
-    index = folder.index
+    index, own_features = folder.index, stored_describer(folder) != CHANNELS
     evidence = Evidence(
         index,
-        {name: read_frame(folder.path / f"{name}.csv") for name in FILES},
+        {name: read_frame(folder.path / f"{name}.csv") for name in RESULT_TABLES},
         pd.concat([manifest(replicate, TESTING) for replicate in range(index.replicates)], ignore_index=True),
         manifest(0, MIXED_TRAINING),
         partial(_load_frames, readers) if readers else None,
-        own_features=False,
+        own_features=own_features,
     )
-    made = {name: entry["sha256"] for name, entry in sorted(folder.outputs.items()) if REPORT not in entry["inputs"]}
-    checksums = index.annotations | {f"manifests/{name}": value for name, value in index.manifests.items()} | made
+    made = {name: entry for name, entry in sorted(folder.outputs.items()) if entry.stage in ("features", "evaluate")}
+    checksums = index.annotations | {f"manifests/{name}": sha256 for name, sha256 in index.manifests.items()}
+    checksums |= {name: str(entry.sha256) for name, entry in made.items()}
+    versions = merged_versions(entry.versions for entry in made.values())
     figures, page = render_report(
-        evidence, folder.recipe.render(), folder.outputs["results.csv"]["inputs"]["versions"], checksums
+        evidence,
+        folder.recipe.render(without=["features"] if own_features else []),
+        {library: " and ".join(numbers) for library, numbers in versions.items()},
+        checksums,
     )
     return figures | {PAGE: page}
 

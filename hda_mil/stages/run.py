@@ -5,8 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from hda_mil.errors import InputError
+from hda_mil.files import writing_folder
 from hda_mil.recipe import Recipe
-from hda_mil.run_folder import RunFolder, StrPath
+from hda_mil.run.folder import RunFolder, StrPath
 from hda_mil.sources.readers.hda import SYNTHETIC_MARKER
 from hda_mil.stages.build import build
 from hda_mil.stages.evaluate import evaluate
@@ -41,6 +42,8 @@ def demo(out: StrPath, *, overwrite: bool = False, jobs: int | None = None) -> p
         if folder.outputs and not scene.is_dir() and not overwrite:
             raise InputError(f"{out}: holds another run. Choose a new folder, or pass --overwrite.")
         if not (scene / SYNTHETIC_MARKER).is_file():
-            write_scene(scene)
+            folder.check_free(scene.name)
+            with writing_folder(scene) as partial:
+                write_scene(partial)
         recipe = Recipe.model_validate({"source": {"train": TRAIN, "test": TEST}})
         return run_study(scene, out, recipe, overwrite=overwrite, jobs=jobs)

@@ -6,7 +6,7 @@ from pathlib import Path
 from hda_mil.errors import InputError
 from hda_mil.files import checksum
 from hda_mil.formats.manifest import read_manifest
-from hda_mil.run_folder import RunFolder, StrPath
+from hda_mil.run.folder import RunFolder, StrPath
 from hda_mil.sampling.checks import RuleChecker
 from hda_mil.sampling.index import FILE_NAME, Index
 from hda_mil.sampling.split import split_dataset

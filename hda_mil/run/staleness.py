@@ -1,0 +1,106 @@
+"""What each stage's files depend on, and so when they are out of date.
+
+    build ─▶ features ─▶ evaluate ─▶ report
+
+A file is used again only while the record holds its checksum and the inputs that it would be made from now. When a
+stage changes its files, it removes the results and the report, so that nobody takes them for current.
+"""
+
+from collections.abc import Mapping
+
+from hda_mil import __version__
+from hda_mil.errors import InputError
+from hda_mil.evaluation.settings import EvaluationSettings
+from hda_mil.files import fingerprint
+from hda_mil.run.folder import RunFolder, features_file
+from hda_mil.run.ledger import Change
+from hda_mil.run.record import Inputs
+from hda_mil.sampling.index import SetId
+from hda_mil.sources.pixels import FrameReader
+
+CHANNELS = "channels"
+RESULT_TABLES = ("sets", "selection", "models", "bag_scores", "window_scores", "sweep_scores", "results")
+
+_ALWAYS_IN_FINGERPRINT = {"methods", "kernels", "folds", "select"}
+
+
+def files_of(run: RunFolder, stage: str) -> list[str]:
+    return [name for name, entry in run.outputs.items() if entry.stage == stage]
+
+
+def remove_report(run: RunFolder, change: Change) -> None:
+    """A report that shows frames cannot be made again while they are out of reach, and is then kept."""
+    shows_frames = "figures/windows.png" in run.outputs
+    change.remove(files_of(run, "report"), keep=shows_frames and not _frames_in_reach(run))
+
+
+def remove_results(run: RunFolder, change: Change) -> None:
+    change.remove(files_of(run, "evaluate"))
+    remove_report(run, change)
+
+
+def features_inputs(run: RunFolder, readers: Mapping[str, FrameReader], describer: str) -> dict[SetId, Inputs]:
+    """What each set's features depend on, as far as these readers show."""
+    index = run.index
+    common = {"describer": describer, "layout": run.recipe.features.layout}
+    for name, reader in readers.items():
+        source = index.sequences[name]
+        stamp = fingerprint(index.source.scale, source.size, source.first_number, reader.stamp())
+        common[f"pixels of {name}"] = stamp[:16]
+    return {which: common | {"manifest": index.manifests[which.file(".csv")]} for which in index.sets()}
+
+
+def stored_describer(run: RunFolder) -> str:
+    """What made the features that are there: one call with a user's function if any file came from one."""
+    for name in files_of(run, "features"):
+        if run.outputs[name].irreplaceable and (run.path / name).is_file():
+            return run.outputs[name].inputs["describer"]
+    return CHANNELS
+
+
+def current_features(run: RunFolder) -> dict[SetId, str]:
+    """The checksum of each set's features, which must be up to date with all that can be seen from here."""
+    checksums = {}
+    for which, inputs in features_inputs(run, run.readers_in_reach(), stored_describer(run)).items():
+        run.index.content(run.manifests, which)  # refuses an edited manifest
+        checksums[which] = _current_checksum(run, features_file(which), inputs, "features")
+    return checksums
+
+
+def results_inputs(settings: EvaluationSettings, features: Mapping[SetId, str]) -> Inputs:
+    """A setting that a later release adds counts only where it is not the default, so stored results stay current."""
+    counted = settings.model_dump(mode="json", include=_ALWAYS_IN_FINGERPRINT)
+    counted |= settings.model_dump(mode="json", exclude_defaults=True)
+    return {"study": fingerprint(counted, [(*which, sha256) for which, sha256 in features.items()])}
+
+
+def current_results(run: RunFolder) -> list[str]:
+    """The checksums of the results, which must be up to date and all from one evaluation."""
+    inputs = results_inputs(run.recipe.evaluate, current_features(run))
+    if "results.csv" in run.outputs:
+        inputs["estimators"] = run.outputs["results.csv"].inputs.get("estimators")
+    return [_current_checksum(run, f"{table}.csv", inputs, "evaluate") for table in reversed(RESULT_TABLES)]
+
+
+def report_inputs(run: RunFolder, readers: Mapping[str, FrameReader]) -> Inputs:
+    """Frames count only where they are in reach, so a report stays current when its data moves."""
+    inputs = {"report": fingerprint(current_results(run), run.recipe.render(), __version__)}
+    if readers:
+        inputs["frames"] = fingerprint([reader.stamp() for reader in readers.values()])
+    return inputs
+
+
+def _frames_in_reach(run: RunFolder) -> bool:
+    try:
+        return bool(run.readers())
+    except InputError:
+        return False
+
+
+def _current_checksum(run: RunFolder, name: str, inputs: Inputs, command: str) -> str:
+    if not run.is_current(name, inputs):
+        raise InputError(
+            f"{run.path / name}: is missing, or it or what it was made from has changed. "
+            f"Run `hda-mil {command} {run.path}` first."
+        )
+    return str(run.outputs[name].sha256)
