@@ -50,6 +50,8 @@ class Frame(NamedTuple):
     annotations: tuple[Annotation, ...]
     excluded: tuple[Box, ...] = ()
     """Regions that no window may touch."""
+    group: str | None = None
+    """For a still with copies, or with other frames of its video: the path of the first of them."""
 
     @property
     def clean_boxes(self) -> list[Box]:

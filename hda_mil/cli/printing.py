@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 def inspection_text(found: "Inspection") -> str:
     parts = [_counts_text(found.sequences), _left_out_text(found.sequences)]
+    if found.copies not in (found.obstacle or ""):
+        parts.append(found.copies)
     if not any(each["empty_frames"] for each in found.sequences):
         parts.append(
             'There are no empty frames. With bags.negatives = "background", negative bags come from around the boxes.'

@@ -24,7 +24,7 @@ class RuleChecker:
         self._shared_pixels = int(exact(settings.max_overlap) * settings.window**2)
         self._frames = {
             part: {(frame.sequence, str(frame.key)): frame for frames in sequences.values() for frame in frames}
-            for part, sequences in split._asdict().items()
+            for part, sequences in split.parts.items()
         }
         self._negative = {
             frame[:2] for part in split for frames in part.values() for frame in negative_frames(frames, settings)

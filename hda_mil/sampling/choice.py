@@ -6,7 +6,7 @@ from itertools import chain
 
 from hda_mil.records import Frame
 from hda_mil.sampling.draws import Draws
-from hda_mil.sampling.groups import Episodes
+from hda_mil.sampling.groups import Episodes, unit_of
 from hda_mil.sampling.rates import Need
 
 
@@ -18,7 +18,7 @@ def in_turn_over_tracks(frames: list[Frame], episodes: Episodes, draws: Draws) -
     tracks: defaultdict[object, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, frame in enumerate(frames):
         for track in {found.track or "" for found in frame.annotations if not found.flaw}:
-            tracks[frame.sequence, episodes[frame[:2]]][track].append(number)
+            tracks[unit_of(frame.sequence, episodes[frame[:2]])][track].append(number)
     taken: set[int] = set()
 
     def untaken(numbers: list[int]) -> Iterator[int]:
@@ -29,6 +29,14 @@ def in_turn_over_tracks(frames: list[Frame], episodes: Episodes, draws: Draws) -
     for number in _in_turn(draws.shuffled(turns)):
         taken.add(number)
         yield frames[number]
+
+
+def in_turn_over_groups(frames: list[Frame]) -> list[Frame]:
+    """The frames in their order, but a second still of any group only after the first of every group, and so on."""
+    queues: defaultdict[object, list[int]] = defaultdict(list)
+    for number, frame in enumerate(frames):
+        queues[frame.group or number].append(number)
+    return [frames[number] for number in _in_turn(map(iter, queues.values()))]
 
 
 def _in_turn(queues: Iterable[Iterator[int]]) -> Iterator[int]:

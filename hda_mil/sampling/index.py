@@ -3,9 +3,11 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -14,16 +16,20 @@ from hda_mil.errors import InputError, NotFoundError
 from hda_mil.files import check_text_size, check_version, checksum, fingerprint, read_json
 from hda_mil.formats.manifest import parse_rendered, read_manifest, render_manifest
 from hda_mil.records import FrameKey
-from hda_mil.sampling.groups import find_episodes
+from hda_mil.sampling.groups import episode_of_still, find_episodes
 from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
-from hda_mil.sampling.split import Frames, Split
+from hda_mil.sampling.split import Frames, Split, copies_note
 from hda_mil.sources.changes import check_annotations
+from hda_mil.sources.copies import group_names
 from hda_mil.sources.dataset import Dataset
-from hda_mil.sources.pixels import PixelSource
+from hda_mil.sources.origins import StillId
+from hda_mil.sources.pixels import FrameReader, PixelSource, open_frames
 from hda_mil.sources.settings import SourceSettings
+from hda_mil.sources.signatures import FrameSignature, StillSignature, check_stills, check_video, sign_video
 
-VERSION = 1
+VERSION = 2
 FILE_NAME = "index.json"
+_SINCE_VERSION_2 = ("groups", "left_out", "video_signatures", "still_signatures")
 
 
 class SetId(NamedTuple):
@@ -54,11 +60,37 @@ class Index(BaseModel):
     """Each annotation file's SHA-256."""
     manifests: dict[str, str]
     """Each CSV's SHA-256."""
+    groups: list[Annotated[list[StillId], Field(min_length=2)]] = []
+    """The stills that were kept together as copies, or as frames of one video."""
+    left_out: int = 0
+    """How many stills were kept out of the test part because their group is in the training part."""
+    video_signatures: dict[str, list[FrameSignature]] = {}
+    """By sequence, of the videos that were at hand."""
+    still_signatures: dict[str, dict[str, StillSignature]] = {}
+    """By folder and file name."""
 
     @classmethod
     def describe(
         cls, dataset: Dataset, split: Split, bags: BagSettings, seed: int, replicates: int, manifests: dict[str, str]
     ) -> Self:
+        index = cls.unsigned(dataset, split, bags, seed, replicates, manifests)
+        for name, frames in (*split.train.items(), *split.test.items()):
+            if isinstance(index.sequences[name].size, dict):
+                stills = ((name, str(frame.key)) for frame in frames)
+                known = split.survey.signatures
+                signed = {still[1]: known[still] for still in stills if still in known}
+                index.still_signatures.setdefault(name, {}).update(signed)
+            else:
+                with suppress(InputError):  # manifests can be built before the video comes
+                    reader = open_frames(dataset.root, name, index.sequences[name], index.source)
+                    index.video_signatures[name] = sign_video(reader, dataset.sequences[name].frames)
+        return index
+
+    @classmethod
+    def unsigned(
+        cls, dataset: Dataset, split: Split, bags: BagSettings, seed: int, replicates: int, manifests: dict[str, str]
+    ) -> Self:
+        """The index without its signatures, for which no frame is decoded."""
         used = [dataset.sequences[name] for name in sorted(split.train | split.test)]
         files = sorted({path.relative_to(dataset.root).as_posix() for each in used for path in each.annotation_files})
         sources = {
@@ -67,7 +99,7 @@ class Index(BaseModel):
             )
             for each in used
         }
-        whole = all(
+        whole = not split.left_out and all(
             len(frames) == len(dataset.sequences[name].frames) for part in split for name, frames in part.items()
         )
         named = {"train": tuple(split.train), "test": tuple(split.test)} if whole else {}
@@ -77,7 +109,7 @@ class Index(BaseModel):
             source=dataset.settings.model_copy(update=named),
             bags=bags,
             synthetic=dataset.synthetic,
-            pictures=None if whole else {part: _names(of_part) for part, of_part in split._asdict().items()},
+            pictures=None if whole else {part: _names(of_part) for part, of_part in split.parts.items()},
             sequences=sources,
             episodes={
                 name: sorted({int(start) for start in find_episodes([frames]).values()})
@@ -86,6 +118,8 @@ class Index(BaseModel):
             },
             annotations={name: checksum(dataset.root / name) for name in files},
             manifests=manifests,
+            groups=split.survey.groups,
+            left_out=split.left_out,
         )
 
     @classmethod
@@ -106,8 +140,12 @@ class Index(BaseModel):
         return index
 
     def render(self) -> str:
-        content = self.model_dump(mode="json")
-        entries = {"format_version": VERSION, **content, "checksum": fingerprint(content)}
+        """In version 1 if that can say it all, so that such an index has the same bytes in every release."""
+        content = self.model_dump(mode="json", exclude={key for key in _SINCE_VERSION_2 if not getattr(self, key)})
+        if self.bags.match_pixels:
+            del content["bags"]["match_pixels"]
+        version = 1 if self.bags.match_pixels and content.keys().isdisjoint(_SINCE_VERSION_2) else VERSION
+        entries = {"format_version": version, **content, "checksum": fingerprint(content)}
         return re.sub(r"\n {3,}(?! )|\n  (?=[]}])", " ", json.dumps(entries, indent=1)) + "\n"  # two levels of lines
 
     @property
@@ -119,11 +157,20 @@ class Index(BaseModel):
             )
         else:
             train, test = (", ".join(names or ()) for names in (self.source.train, self.source.test))
-        return f"Training on {train}; testing on {test}."
+        return f"Training on {train}; testing on {test}. {copies_note(self.groups, self.left_out)}".strip()
 
     def episode_of(self, sequence: str, frame: str) -> FrameKey:
-        """Of a test frame. A still is its own."""
-        return bisect_right(self.episodes[sequence], int(frame)) if sequence in self.episodes else frame
+        """Of a test frame: a number within its video, or for a still a path that its whole group shares.
+
+        `groups.unit_of` makes either a key among all sequences.
+        """
+        if sequence in self.episodes:
+            return bisect_right(self.episodes[sequence], int(frame))
+        return episode_of_still(sequence, frame, self._group_names.get((sequence, frame)))
+
+    @cached_property
+    def _group_names(self) -> dict[StillId, str]:
+        return group_names(self.groups)
 
     def sets(self) -> Iterator[SetId]:
         for replicate in range(self.replicates):
@@ -163,6 +210,15 @@ class Index(BaseModel):
 
     def check_annotations(self, root: Path) -> None:
         check_annotations(root, self.source, self.annotations)
+
+    def check_pixels(self, readers: Mapping[str, FrameReader]) -> None:
+        """Refuse other videos or pictures than those that were at hand at `build`. The same encoded anew will do."""
+        for name, reader in readers.items():
+            sizes = self.sequences[name].size
+            if isinstance(sizes, dict):
+                check_stills(reader.path, sizes, self.still_signatures.get(name, {}))
+            elif self.video_signatures.get(name):
+                check_video(reader, self.video_signatures[name])
 
 
 def _names(part: Frames) -> dict[str, list[str]]:

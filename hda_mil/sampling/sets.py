@@ -5,9 +5,9 @@ from typing import Literal
 
 from hda_mil.errors import InputError
 from hda_mil.records import Bag, Frame, Window
-from hda_mil.sampling.choice import assign, following, in_turn_over_tracks
+from hda_mil.sampling.choice import assign, following, in_turn_over_groups, in_turn_over_tracks
 from hda_mil.sampling.draws import Draws
-from hda_mil.sampling.groups import find_episodes, group_frames
+from hda_mil.sampling.groups import find_episodes, group_bags
 from hda_mil.sampling.packing import Spacing, place
 from hda_mil.sampling.pool import Pool, Rooms
 from hda_mil.sampling.rates import Need, evenly, paired_need, positives_by_bag
@@ -21,8 +21,8 @@ class Sampler:
 
     def __init__(self, split: Split, settings: BagSettings, seed: int) -> None:
         self._settings, self._seed = settings, seed
-        self._train = _PartSampler("train", split.train.values(), settings)
-        self._test = _PartSampler("test", split.test.values(), settings)
+        self._train = _PartSampler("train", split.train.values(), settings, split.note)
+        self._test = _PartSampler("test", split.test.values(), settings, split.note)
 
     def replicate(self, number: int) -> dict[str, list[Bag]]:
         """The sets by name, each with its positive bags first."""
@@ -39,8 +39,11 @@ class Sampler:
 class _PartSampler:
     """Draws sets from the training or the test part."""
 
-    def __init__(self, part: Literal["train", "test"], sequences: Iterable[list[Frame]], settings: BagSettings) -> None:
+    def __init__(
+        self, part: Literal["train", "test"], sequences: Iterable[list[Frame]], settings: BagSettings, copies_note: str
+    ) -> None:
         sequences = list(sequences)
+        self._copies_note = copies_note
         self._part, self._settings = part, settings
         self._n_positive, self._n_negative = getattr(settings, part)
         self._pool = Pool.of(sequences, settings)
@@ -79,11 +82,11 @@ class _PartSampler:
             name: [frame for frame in draws.shuffled(frames) if frame[:2] not in used]
             for name, frames in pool.negative.items()
         }
+        if self._settings.spread == "tracks":
+            offers = {name: in_turn_over_groups(frames) for name, frames in offers.items()}
         negatives = self._choose(negative_needs, following(positives, offers, self._n_negative), draws)
 
-        groups = group_frames(positives, self._episodes)
-        first_negative_group = max(groups) + 1
-        groups += [first_negative_group + group for group in group_frames(negatives, self._episodes)]
+        groups = group_bags(positives, negatives, self._episodes)
         return [
             Bag(int(need.positive > 0), frame, group, self._windows(frame, need, draws))
             for frame, need, group in zip(positives + negatives, needs + negative_needs, groups, strict=True)
@@ -114,11 +117,12 @@ class _PartSampler:
             if self._settings.negatives == "background":
                 offered, cures = f"{count} frames, less those of the positive bags", "or lower bags.size"
         names = ", ".join(self._pool.negative)
+        kept_together = f" {self._copies_note}" if self._copies_note else ""
         return InputError(
             f"Too few frames: bags.{self._part} asks for {len(needs)} {kind} bags, but {names} "
             f"can give {found}, from {offered} (a bag needs room for up to {hardest.positive} positive and "
             f"{max(need.negative for need in needs)} negative windows). Ask for fewer bags, add sequences to "
-            f"source.{self._part}, {cures}. `hda-mil inspect` shows what fits."
+            f"source.{self._part}, {cures}. `hda-mil inspect` shows what fits.{kept_together}"
         )
 
 

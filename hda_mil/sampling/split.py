@@ -2,49 +2,115 @@
 
 import filecmp
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
 from hda_mil.errors import InputError
 from hda_mil.records import Footage, Frame
 from hda_mil.sampling.draws import Draws
-from hda_mil.sampling.pool import Rooms, is_positive
-from hda_mil.sampling.rates import Need, paired_need
+from hda_mil.sampling.pool import is_positive
 from hda_mil.sampling.settings import BagSettings
+from hda_mil.sampling.strata import training_pictures
+from hda_mil.sources.copies import Survey, group_names, survey_stills
 from hda_mil.sources.dataset import Dataset, has_own_split
+from hda_mil.sources.origins import StillId
 from hda_mil.sources.tree import numbered_pictures
 
 Frames = dict[str, list[Frame]]
 """By sequence."""
 
 
-class Split(NamedTuple):
+_IF_NO_COPIES = "If pictures that only look alike were taken for copies, set bags.match_pixels = false."
+
+
+@dataclass(frozen=True)
+class Split:
+    """The frames of the two parts, over which it iterates."""
+
     train: Frames
     test: Frames
+    survey: Survey = field(default_factory=lambda: Survey([], {}))
+    left_out: int = 0
+    """Stills that would be in the test part, but whose group has a member in the training part."""
+
+    def __iter__(self) -> Iterator[Frames]:
+        return iter((self.train, self.test))
+
+    @property
+    def parts(self) -> dict[str, Frames]:
+        return {"train": self.train, "test": self.test}
+
+    @property
+    def note(self) -> str:
+        return copies_note(self.survey.groups, self.left_out)
 
 
-def split_dataset(dataset: Dataset, settings: BagSettings, seed: int) -> Split:
-    """By the recipe's sequences, else by the data's own split, else by the seed in the ratio of the bag counts."""
+def copies_note(groups: Sequence[Sequence[StillId]], left_out: int) -> str:
+    """What the groups of stills did to the split; nothing, if there are none."""
+    if not groups:
+        return ""
+    largest = max(groups, key=len)
+    note = (
+        f"{sum(map(len, groups))} pictures are copies or frames of one video, and are kept together in "
+        f"{len(groups)} {'group' if len(groups) == 1 else 'groups'}; the largest has {len(largest)}, such as "
+        f"{largest[0][1]} and {largest[-1][1]}."
+    )
+    if left_out:
+        note += f" Left out of the test set: {left_out} with a copy, or a frame of their video, in the training part."
+    return note
+
+
+def split_dataset(dataset: Dataset, settings: BagSettings, seed: int, survey: Survey | None = None) -> Split:
+    """By the recipe's sequences, else by the data's own split, else by the seed in the ratio of the bag counts.
+
+    No group of stills is in both parts. The groups are those of `survey`, which is made here if none is given.
+    """
     sequences = {name: footage for name, footage in dataset.sequences.items() if footage.frames}
-    frames, draws = {name: footage.frames for name, footage in sequences.items()}, Draws(seed, "split")
+    if survey is None:
+        survey = survey_stills(sequences.values(), match_pixels=settings.match_pixels)
+    frames, draws = _with_groups(sequences, survey), Draws(seed, "split")
     if dataset.settings.train or dataset.settings.test:
         split = _by_name(dataset.root, frames, dataset.settings.train or (), dataset.settings.test or ())
     elif has_own_split(sequences.values()):
         split = _by_frame(frames, lambda frame: sequences[frame.sequence].parts.get(frame.key))
     elif all(isinstance(footage.size, dict) for footage in sequences.values()):
-        training = _training_pictures([frame for each in frames.values() for frame in each], settings, draws)
+        training = training_pictures([frame for each in frames.values() for frame in each], settings, draws)
         split = _by_frame(frames, lambda frame: "train" if frame[:2] in training else "test")
     else:
         split = _by_name(dataset.root, frames, _training_sequences(frames, settings, draws), ())
+    split = _without_leaks(split, survey)
+    if survey.groups and not (split.train and split.test):
+        raise InputError(
+            f"{dataset.root}: training and testing need pictures of their own, and one part has none. {split.note} "
+            f"Add other pictures or another video. {_IF_NO_COPIES}"
+        )
     if not split.train or not split.test:
         raise InputError(
             f"{dataset.root}: training and testing need a sequence each, and it has only {', '.join(frames)}. "
             "Neighbouring frames are near copies, so one video cannot serve both. Add another."
         )
-    _refuse_copies(split, sequences)
+    _refuse_copied_videos(split, sequences)
     return split
+
+
+def _with_groups(sequences: dict[str, Footage], survey: Survey) -> Frames:
+    names = group_names(survey.groups)
+
+    def with_group(frame: Frame) -> Frame:
+        group = names.get((frame.sequence, str(frame.key)))
+        return frame._replace(group=group) if group else frame
+
+    return {name: list(map(with_group, each.frames)) if names else each.frames for name, each in sequences.items()}
+
+
+def _without_leaks(split: Split, survey: Survey) -> Split:
+    """The test part gives way, so that a learner still trains on what the data's makers meant it to."""
+    trained_on = {frame.group for frames in split.train.values() for frame in frames if frame.group}
+    kept = {name: [frame for frame in frames if frame.group not in trained_on] for name, frames in split.test.items()}
+    left_out = sum(map(len, split.test.values())) - sum(map(len, kept.values()))
+    return Split(split.train, {name: frames for name, frames in kept.items() if frames}, survey, left_out)
 
 
 def _by_name(root: Path, frames: Frames, train: tuple[str, ...], test: tuple[str, ...]) -> Split:
@@ -56,7 +122,8 @@ def _by_name(root: Path, frames: Frames, train: tuple[str, ...], test: tuple[str
                 f"asks for. Add them, or set source.train and source.test to some of: {', '.join(frames)}."
             )
     rest = tuple(name for name in frames if name not in train + test)
-    return Split(*({name: frames[name] for name in sorted(names or rest)} for names in (train, test)))
+    training, testing = ({name: frames[name] for name in sorted(names or rest)} for names in (train, test))
+    return Split(training, testing)
 
 
 def _by_frame(frames: Frames, part_of: Callable[[Frame], str | None]) -> Split:
@@ -76,42 +143,21 @@ def _training_sequences(frames: Frames, settings: BagSettings, draws: Draws) -> 
     return tuple(names[:count])
 
 
-def _training_pictures(pictures: list[Frame], settings: BagSettings, draws: Draws) -> set[tuple[object, ...]]:
-    """Stratified by label and by room, so that the few pictures that hold the highest rate are shared fairly."""
-    rooms, size = Rooms(settings), settings.size_range[1]
-    needs = paired_need(settings.rates[-1], size), Need(1, 0), Need(0, size)
-    strata = defaultdict(list)
-    for frame in pictures:
-        usable = is_positive(frame, settings) or not frame.annotations
-        strata[bool(frame.annotations), *(usable and need.fits(rooms[frame]) for need in needs)].append(frame)
-    training: set[tuple[object, ...]] = set()
-    for (has_boxes, holds_highest, *_), members in sorted(strata.items()):
-        train, test = (counts[0 if has_boxes else 1] for counts in (settings.train, settings.test))
-        count = round(len(members) * train / (train + test))
-        if holds_highest:  # every training bag needs one of these, and only some test bags do
-            count = max(count, min(train, len(members) - 1))
-        training.update(frame[:2] for frame in draws.shuffled(members)[:count])
-    return training
-
-
-def _refuse_copies(split: Split, sequences: dict[str, Footage]) -> None:
-    """The same pixels with the same name or the same boxes, in both parts, would make the test a memory test."""
+def _refuse_copied_videos(split: Split, sequences: dict[str, Footage]) -> None:
+    """The same pixels with the same boxes, in both parts, would make the test a memory test."""
     seen: dict[object, tuple[str, Path]] = {}
-    for part, of_part in split._asdict().items():
+    for part, of_part in split.parts.items():
         for name, frames in of_part.items():
-            for key, path in _identities(sequences[name], frames):
-                first_part, first = seen.setdefault(key, (part, path))
-                if first_part != part and _same_pixels(first, path):
-                    raise InputError(
-                        f"{first} is in the training part, and its copy {path} in the test part. Remove one, or "
-                        "choose source.train and source.test so that they are on one side."
-                    )
-
-
-def _identities(footage: Footage, frames: list[Frame]) -> list[tuple[object, Path]]:
-    if isinstance(footage.size, dict):
-        return [(frame.key, footage.pixels / str(frame.key)) for frame in frames]
-    return [(tuple((frame.key, found.box) for frame in frames for found in frame.annotations), footage.pixels)]
+            if isinstance(sequences[name].size, dict):
+                continue
+            path = sequences[name].pixels
+            boxes = tuple((frame.key, found.box) for frame in frames for found in frame.annotations)
+            first_part, first = seen.setdefault(boxes, (part, path))
+            if first_part != part and _same_pixels(first, path):
+                raise InputError(
+                    f"{first} is in the training part, and its copy {path} in the test part. Remove one, or "
+                    "choose source.train and source.test so that they are on one side."
+                )
 
 
 def _same_pixels(first: Path, second: Path) -> bool:

@@ -10,7 +10,8 @@ from hda_mil.recipe import Recipe
 from hda_mil.run.folder import StrPath
 from hda_mil.sampling.inventory import Inventory, take_inventory
 from hda_mil.sampling.sets import Sampler
-from hda_mil.sampling.split import split_dataset
+from hda_mil.sampling.split import Split, copies_note, split_dataset
+from hda_mil.sources.copies import Survey, survey_stills
 from hda_mil.sources.dataset import Dataset, read_dataset
 
 _FEWEST_BAGS = 2  # of each class, for cross-validation
@@ -23,6 +24,8 @@ class Inspection(NamedTuple):
     """Why `build` would refuse the recipe as it is."""
     recipe: Recipe | None
     """The nearest recipe from which a replicate could be drawn."""
+    copies: str = ""
+    """How many stills are kept together as copies or frames of one video, and how many the test set loses."""
 
 
 def inspect(data: StrPath, recipe: Recipe | None = None) -> Inspection:
@@ -30,25 +33,29 @@ def inspect(data: StrPath, recipe: Recipe | None = None) -> Inspection:
     recipe = recipe or Recipe()
     dataset = read_dataset(Path(data), recipe.source)
     inventories = [take_inventory(footage, recipe.bags) for footage in dataset.sequences.values()]
+    survey = survey_stills(dataset.sequences.values(), match_pixels=recipe.bags.match_pixels)
+    copies = copies_note(survey.groups, 0)
     try:
-        _try(dataset, recipe)
+        split = split_dataset(dataset, recipe.bags, recipe.seed, survey)
+        copies = split.note
+        _try(split, recipe)
     except InputError as error:
-        return Inspection(inventories, str(error), _fitting(dataset, recipe, inventories))
-    return Inspection(inventories, None, recipe)
+        return Inspection(inventories, str(error), _fitting(dataset, survey, recipe, inventories), copies)
+    return Inspection(inventories, None, recipe, copies)
 
 
-def _try(dataset: Dataset, recipe: Recipe) -> None:
-    Sampler(split_dataset(dataset, recipe.bags, recipe.seed), recipe.bags, recipe.seed).replicate(0)
+def _try(split: Split, recipe: Recipe) -> None:
+    Sampler(split, recipe.bags, recipe.seed).replicate(0)
 
 
-def _fitting(dataset: Dataset, recipe: Recipe, inventories: list[Inventory]) -> Recipe | None:
+def _fitting(dataset: Dataset, survey: Survey, recipe: Recipe, inventories: list[Inventory]) -> Recipe | None:
     """Fewer bags if that leaves enough; else looser rules, and then larger frames, as well."""
     most = sum(each["frames"] - each["empty_frames"] for each in inventories)
     best = None
     for looser in _loosenings(recipe, any(each["negative_bags"] for each in inventories)):
         if looser.source.scale != dataset.settings.scale:
             dataset = read_dataset(dataset.root, looser.source)
-        found = _with_fewer_bags(dataset, looser, most)
+        found = _with_fewer_bags(dataset, survey, looser, most)
         if found and (best is None or found.bags.train[0] > best.bags.train[0]):
             best = found
         if best and best.bags.train[0] >= min(_ENOUGH_BAGS, recipe.bags.train[0]):
@@ -68,7 +75,7 @@ def _loosenings(recipe: Recipe, has_empty_frames: bool) -> Iterator[Recipe]:
             yield loosest.changed(f"source.scale={scale}")
 
 
-def _with_fewer_bags(dataset: Dataset, recipe: Recipe, most: int) -> Recipe | None:
+def _with_fewer_bags(dataset: Dataset, survey: Survey, recipe: Recipe, most: int) -> Recipe | None:
     count = min(most, recipe.bags.train[0])
     while count >= _FEWEST_BAGS:
         share = count / recipe.bags.train[0]
@@ -76,7 +83,8 @@ def _with_fewer_bags(dataset: Dataset, recipe: Recipe, most: int) -> Recipe | No
             [max(_FEWEST_BAGS, round(n * share)) for n in part] for part in (recipe.bags.train, recipe.bags.test)
         )
         with suppress(InputError):
-            _try(dataset, fewer := recipe.changed(f"bags.train={train}", f"bags.test={test}"))
+            fewer = recipe.changed(f"bags.train={train}", f"bags.test={test}")
+            _try(split_dataset(dataset, fewer.bags, fewer.seed, survey), fewer)
             return fewer
         count -= max(1, count // 10)
     return None

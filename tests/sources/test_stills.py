@@ -144,7 +144,7 @@ def test_a_copy_of_a_picture_in_both_parts_is_refused(tmp_path):
     )
     split_dataset(read(tmp_path), Recipe().bags, 0)
     shutil.copy(tmp_path / "train/a.png", tmp_path / "val/a.png")
-    with pytest.raises(InputError, match="its copy"):
+    with pytest.raises(InputError, match="Left out of the test set: 1 "):
         split_dataset(read(tmp_path), Recipe().bags, 0)
 
 
