@@ -31,7 +31,8 @@ def read_arff(path: Path, text: str, choices: Choices) -> BagData:
     bags = [(number, values) for number, line in lines if (values := read_row(path, number, line, outer))]
     if not bags:
         raise InputError(f"{path}: has no bags after @data.")
-    instances = [_instance_lines(path, number, values[1], inner) for number, values in bags]
+    words = {i: attribute for i, attribute in enumerate(inner) if _has_words(attribute)}
+    instances = [_instance_lines(path, number, values[1], inner, words) for number, values in bags]
     rows = TextRows(path, ",", len(inner), [line for of_bag in instances for line in of_bag])
     bag = np.repeat(np.arange(len(bags)), list(map(len, instances)))
 
@@ -39,7 +40,7 @@ def read_arff(path: Path, text: str, choices: Choices) -> BagData:
         """A column of either level, with one entry an instance."""
         if position < len(inner):
             return rows.texts([position])[position]
-        return [bags[i][1][position - len(inner)] for i in bag]
+        return [bags[i][1][position - len(inner)] for i in bag.tolist()]
 
     features = read_features(rows, columns, [i for i in columns.unused() if i < len(inner)], bag)
     X = _with_indicators(features.X, [inner[i] for i in features.positions])
@@ -90,9 +91,10 @@ def _class_position(columns: Columns, first: int) -> int:
     )
 
 
-def _instance_lines(path: Path, number: int, cell: str, attributes: list[Attribute]) -> list[tuple[int, str]]:
-    """A bag's instances as lines of CSV, in which a nominal attribute's word is its position among the values."""
-    words = {i: attribute for i, attribute in enumerate(attributes) if attribute.values and _has_words(attribute)}
+def _instance_lines(
+    path: Path, number: int, cell: str, attributes: list[Attribute], words: dict[int, Attribute]
+) -> list[tuple[int, str]]:
+    """A bag's instances as lines of CSV, in which each of the attributes `words` is a position among its values."""
     is_csv = not words and not any(mark in cell for mark in "{%'\"")  # as most are, which saves splitting them
     lines = []
     for line in cell.replace("\r", "\n").split("\n"):

@@ -10,7 +10,8 @@ from hda_mil.errors import InputError
 Lines = Iterator[tuple[int, str]]
 
 # Commas count as spaces. A token is a quoted word, a plain word, a comment, or one of { } ' and ".
-_TOKEN = re.compile(r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|[^\s,'"{}%]++|%.*|[{}'"]""")
+# The first pattern is a short cut, which is many times faster over a bag's long cell.
+_TOKEN = re.compile(r""""[^"]*+(?<!\\)"|'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|[^\s,'"{}%]++|%.*|[{}'"]""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -85,4 +86,8 @@ def _tokens(line: str) -> list[str]:
 def _unquoted(token: str) -> str:
     if token[0] not in "'\"":
         return token
-    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+    content = token[1:-1]
+    lines = content.split("\\n")
+    if content.count("\\") == len(lines) - 1:  # the usual bag, whose only escapes are line ends
+        return "\n".join(lines)
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), content)

@@ -67,8 +67,10 @@ def is_measured(cells: Array, bag: Array) -> bool:
 
 def ids_by_values(X: Array, headings: list[str], bag: Array) -> dict[int, str]:
     """The columns of X whose values are those of a counter or an id, each with the reason."""
-    _, firsts, bag = np.unique(bag, return_index=True, return_inverse=True)
     whole = np.flatnonzero((np.round(X) == X).all(axis=0))
+    if not len(whole):
+        return {}
+    _, firsts, bag = np.unique(bag, return_index=True, return_inverse=True)
     varies = (X[firsts[bag]] != X).any(axis=0)
     place_in_bag = _places_in_bags(bag)
     reasons = {}
