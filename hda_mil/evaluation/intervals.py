@@ -4,18 +4,24 @@ A score varies with the tracks that were filmed, whose bags are near copies and 
 the draw of a replicate. The first variance is a jackknife over clusters of bags, the same in every replicate and at
 every rate; the second is the spread between replicates. Their sum counts the noise that belongs to both twice, and so
 errs on the wide side. The training cameras are taken as given.
+
+A few clusters can agree by luck, and then show too little variance or none. So the variance of a dissent that was not
+seen is added: that of one bag at least, and up to that of one whole cluster, the more clusters show no variation.
+
+Scores may have leading axes, for many studies of the same bags at once.
 """
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from scipy.special import stdtrit
+from scipy.stats import rankdata
 
-from hda_mil.evaluation.metrics import shares_below
 from hda_mil.formats.bag_data import Array
 
 FEWEST_CLUSTERS = 5  # in each class
+_ROUNDING = 1e-9
 Metric = Literal["accuracy", "auc"]
 
 
@@ -32,76 +38,147 @@ class Estimate(NamedTuple):
 
 
 class Clusters(NamedTuple):
-    positive: Array
-    """Whether each cluster is one of positive bags."""
+    """Sets of test bags that are independent of each other. One may hold bags of both classes."""
+
     shares: Array
-    """Each cluster's share of its class's bags."""
+    """2 × clusters: each cluster's share of the negative bags, and of the positive bags."""
+    grain: float
+    """The share of Testing that one independent observation stands for."""
+    bags: int
+    """In all replicates."""
+
+    @classmethod
+    def of(cls, cluster: Array, positive: Array) -> Self:
+        """From the bags of all replicates: each one's cluster, numbered from 0, and whether it is positive."""
+        sizes = np.array([np.bincount(cluster, members) for members in (~positive, positive)])
+        shares = sizes / sizes.sum(axis=1, keepdims=True)
+        return cls(shares, np.sum(shares.mean(axis=0) ** 2), len(cluster))
+
+    @property
+    def counts(self) -> Array:
+        """How many clusters hold negative bags, and how many hold positive bags."""
+        return np.asarray(np.count_nonzero(self.shares, axis=1))
 
     @property
     def are_enough(self) -> bool:
-        return bool(min(self.positive.sum(), (~self.positive).sum()) >= FEWEST_CLUSTERS)
+        return bool(self.counts.min() >= FEWEST_CLUSTERS)
+
+
+class Tested(NamedTuple):
+    """What a model is tested on: one entry for each bag, or for each window."""
+
+    truth: Array
+    in_positive_bag: Array
+    cluster: Array
 
 
 class Scored(NamedTuple):
-    """One model's score, and the part of its error that comes from each cluster."""
+    """One model's score."""
 
-    value: float
-    influence: Array
+    value: Array
+    deviations: Array
+    """The jackknife's, for each cluster. Their squares sum to the variance."""
+    by_cluster: Array
+    """The score of each cluster alone. NaN for one that has no bag in this replicate."""
 
 
-def score(metric: Metric, truth: Array, predicted: Array, scores: Array, cluster: Array, clusters: Clusters) -> Scored:
-    """From one entry for each bag or window."""
+def score(metric: Metric, tested: Tested, predicted: Array, scores: Array, clusters: Clusters) -> Scored:
+    truth = tested.truth
     if metric == "accuracy":
-        right = (truth == predicted).astype(float)
-        value, influence = right.mean(), (right - right.mean()) / len(right)
-    else:  # DeLong's placements
-        placements = np.empty(len(truth))
-        placements[truth] = shares_below(scores[truth], scores[~truth])
-        placements[~truth] = 1 - shares_below(scores[~truth], scores[truth])
-        value = np.nan if np.isnan(scores).any() else placements[truth].mean()
-        influence = (placements - value) / np.where(truth, truth.sum(), (~truth).sum())
-    for members in (clusters.positive[cluster], ~clusters.positive[cluster]):  # the classes' sizes are fixed
-        influence[members] -= influence[members].mean()
-    return Scored(value, np.bincount(cluster, influence, len(clusters.positive)))
+        marks = (truth == predicted).astype(float)
+        value = marks.mean(axis=-1)
+        influence = marks / len(truth)
+    else:
+        marks = _placements(truth, scores)
+        value = marks[..., truth].mean(axis=-1)
+        influence = (marks - value[..., None]) / np.where(truth, truth.sum(), (~truth).sum())
+    sizes = np.bincount(tested.cluster, minlength=len(clusters.shares.T))
+    means = _sum_by_cluster(marks, tested, clusters) / np.where(sizes, sizes, np.nan)
+    return Scored(value, _jackknife(influence, tested, clusters), means)
 
 
 def level(replicates: Sequence[Scored], clusters: Clusters) -> Estimate:
     """The mean, with Wilson's interval at the effective number of bags, which stays within 0 and 1."""
     value, variance, t = _moments(replicates, clusters)
-    flawless = not 1e-9 < value < 1 - 1e-9  # which says only as much as there are clusters
-    spread = t**2 * (1 / len(clusters.positive) if flawless else variance / (value * (1 - value)))
-    centre, half = value + spread / 2, np.sqrt(max(0, spread * value * (1 - value)) + spread**2 / 4)
+    by_cluster = np.array([each.by_cluster for each in replicates])
+    unseen = _unseen_share(by_cluster * (1 - by_cluster) > _ROUNDING, clusters)
+    # One over the effective number of bags. For a flawless score, that is the grain.
+    per_bag = (variance + unseen * clusters.grain) / (value * (1 - value) + unseen)
+    spread = t**2 * per_bag
+    centre = value + spread / 2
+    half = np.sqrt(spread * value * (1 - value) + spread**2 / 4)
     return Estimate(value, (centre - half) / (1 + spread), (centre + half) / (1 + spread))
 
 
-def slope(rates: Array, replicates: Sequence[Sequence[Scored]], clusters: Clusters) -> Estimate:
+def slope(metric: Metric, rates: Array, replicates: Sequence[Sequence[Scored]], clusters: Clusters) -> Estimate:
     """The least-squares slope for a unit of rate. It is paired: each replicate has one `Scored` for each rate."""
     weights = (rates - rates.mean()) / np.sum((rates - rates.mean()) ** 2)
     slopes = [
-        Scored(weights @ [each.value for each in scored], weights @ [each.influence for each in scored])
+        Scored(*(np.tensordot(weights, by_rate, axes=1) for by_rate in zip(*scored, strict=True)))
         for scored in replicates
     ]
     value, variance, t = _moments(slopes, clusters)
-    half = t * np.sqrt(variance) + 1e-12  # so that rounding never makes a flat line significant
+    steepest = weights[weights > 0].sum()  # the slope of a bag that is wrong at the low rates and right at the high
+    if metric == "auc":
+        steepest *= 2  # a bag weighs by its share of its class, and not of Testing
+    unseen = _unseen_share(np.abs([each.by_cluster for each in slopes]) > _ROUNDING, clusters)
+    half = t * np.sqrt(variance + steepest**2 * unseen * clusters.grain)
     return Estimate(value, value - half, value + half)
+
+
+def _unseen_share(varies: Array, clusters: Clusters) -> float:
+    """The share of Testing that is taken to dissent. `varies` has a flag for each replicate and cluster."""
+    uniform = 1 - varies.any(axis=0) @ clusters.shares.mean(axis=0)
+    of_cluster = uniform**2  # squared, since a few clusters are uniform by chance in any study
+    unseen: float = np.maximum(of_cluster * clusters.grain, 1 / clusters.bags)
+    return unseen
+
+
+def _placements(truth: Array, scores: Array) -> Array:
+    """DeLong's: the share of the other class that each score is on the right side of, with a tie as a half."""
+    others_below = rankdata(scores, axis=-1).astype(float)
+    for members in (truth, ~truth):
+        others_below[..., members] -= rankdata(scores[..., members], axis=-1)
+    return np.where(truth, others_below / (~truth).sum(), 1 - others_below / truth.sum())
+
+
+def _jackknife(influence: Array, tested: Tested, clusters: Clusters) -> Array:
+    """What leaving out each cluster would change, while the classes keep their sizes."""
+    if not clusters.are_enough:
+        return np.full((*influence.shape[:-1], len(clusters.shares.T)), np.nan)
+    centred = influence.copy()
+    for members in (tested.in_positive_bag, ~tested.in_positive_bag):
+        centred[..., members] -= influence[..., members].mean(axis=-1, keepdims=True)
+    side = tested.in_positive_bag.astype(int)
+    factors = np.sqrt(1 - 1 / clusters.counts[side]) / (1 - clusters.shares[side, tested.cluster])
+    return _sum_by_cluster(factors * centred, tested, clusters)
+
+
+def _sum_by_cluster(values: Array, tested: Tested, clusters: Clusters) -> Array:
+    sums = np.zeros((*values.shape[:-1], len(clusters.shares.T)))
+    np.add.at(sums.T, tested.cluster, values.T)
+    return sums
 
 
 def _moments(replicates: Sequence[Scored], clusters: Clusters) -> tuple[float, float, float]:
     """The mean, its variance, and Student's quantile.
 
-    Its degrees of freedom are Satterthwaite's, but no more than the class with fewer clusters has: with five tracks
-    a class, Satterthwaite's alone cover only 90% of AUCs.
+    Its degrees of freedom are those of the class with fewer clusters, or Satterthwaite's where few replicates make
+    those fewer still.
     """
     values = np.array([each.value for each in replicates])
-    if not clusters.are_enough:
-        return values.mean(), np.nan, np.nan
-    left_out = np.mean([each.influence for each in replicates], axis=0) / (1 - clusters.shares)
-    parts = []  # variance, degrees of freedom
-    for members in (clusters.positive, ~clusters.positive):
-        effective = 1 / np.sum(clusters.shares[members] ** 2)
-        parts.append(((1 - 1 / members.sum()) * np.sum(left_out[members] ** 2), max(1, effective - 1)))
+    variance = np.sum(np.mean([each.deviations for each in replicates], axis=0) ** 2, axis=-1)
+    freedom = max(1, _effective_count(clusters.shares) - 1)
     if len(values) > 1:
-        parts.append((values.var(ddof=1) / len(values), len(values) - 1))
-    variances, freedoms = np.array(parts).T
-    satterthwaite = variances.sum() ** 2 / np.sum(variances**2 / freedoms) if variances.sum() > 1e-24 else np.inf
-    return values.mean(), variances.sum(), stdtrit(np.clip(satterthwaite, 1, freedoms[:2].min()), 0.975)
+        of_draws = values.var(axis=0, ddof=1) / len(values)
+        unsteadiness = variance**2 / freedom + of_draws**2 / (len(values) - 1)
+        variance = variance + of_draws
+        is_seen = variance > _ROUNDING**2
+        satterthwaite = np.divide(variance**2, unsteadiness, out=np.full_like(variance, np.inf), where=is_seen)
+        freedom = np.minimum(freedom, satterthwaite)
+    return values.mean(axis=0), variance, stdtrit(freedom, 0.975)
+
+
+def _effective_count(shares: Array) -> float:
+    """Kish's number of equal clusters that would tell as much, in the class that has fewer."""
+    return float(1 / np.sum(shares**2, axis=1).max())

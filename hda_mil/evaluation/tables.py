@@ -10,7 +10,8 @@ from hda_mil.evaluation.methods import method_name
 from hda_mil.sampling.settings import MIXED_TRAINING
 
 ONE_CLASS_NOTE = "* At least once, the model predicts a single class."
-_KERNEL_NAMES = {"linear": "Linear", "poly": "Polynomial", "rbf": "RBF", "": "no kernel"}
+NO_SPREAD_NOTE = "±0.000 says that the runs agree on the same test data, and not that the score is certain."
+_KERNEL_NAMES = {"linear": "Linear", "poly": "Polynomial", "rbf": "RBF", "": "Own settings"}
 
 
 class Table(NamedTuple):
@@ -20,7 +21,13 @@ class Table(NamedTuple):
 
     @property
     def note(self) -> str:
-        return ONE_CLASS_NOTE if any(str(cell).endswith("*") for cell in self.cells.to_numpy().flat) else ""
+        cells = [str(cell) for cell in self.cells.drop(columns="Method", errors="ignore").to_numpy().flat]
+        notes = []
+        if any(cell.endswith("*") for cell in cells):
+            notes.append(ONE_CLASS_NOTE)
+        if any("±0.000" in cell for cell in cells):
+            notes.append(NO_SPREAD_NOTE)
+        return " ".join(notes)
 
     def __str__(self) -> str:
         return "\n".join(filter(None, [self.title, self.cells.to_string(index=False), self.note]))
@@ -28,6 +35,11 @@ class Table(NamedTuple):
 
 def set_title(name: str) -> str:
     return name.capitalize().replace("-cl", "-CL")
+
+
+def kernel_name(kernel: str) -> str:
+    """As it is written within a sentence."""
+    return "RBF" if kernel == "rbf" else _KERNEL_NAMES[kernel].lower()
 
 
 def table_1(counts: pd.DataFrame) -> Table:
@@ -43,7 +55,10 @@ def table_1(counts: pd.DataFrame) -> Table:
         "In negative bags": whole.in_negative_bags,
         "Total": whole.in_positive_bags + whole.in_negative_bags,
     }
-    return Table("Table 1. Instances in each set", pd.DataFrame(cells))
+    title = "Table 1. Instances in each set"
+    if counts.drop(columns="replicate").drop_duplicates().set.duplicated().any():
+        title += " (rounded means over replicates)"
+    return Table(title, pd.DataFrame(cells))
 
 
 def table_2(results: pd.DataFrame) -> Table:
@@ -67,6 +82,7 @@ def table_3(results: pd.DataFrame) -> Table:
         | {"Kernel": _kernels(rows.kernel)}
         for level, metric in measures
         for method, rows in rated[rated.level == level].groupby("method", sort=False)
+        if rows.value[rows.metric == metric].notna().any()
     ]
     return Table(
         f"Table 3. Scores on Testing by the training set's rate{_over_replicates(results)}", pd.DataFrame(rows)
@@ -79,8 +95,9 @@ def mean_and_deviation(values: Sequence[float] | pd.Series) -> str:
 
 
 def _cell(results: pd.DataFrame, metric: str) -> str:
-    flag = "*" if results.value[results.metric == "one_class"].any() else " "
-    return mean_and_deviation(results.value[results.metric == metric]) + flag
+    text = mean_and_deviation(results.value[results.metric == metric])
+    is_one_class = results.value[results.metric == "one_class"].any()
+    return f"{text}*" if text and is_one_class else f"{text} "
 
 
 def _kernels(kernels: Iterable[str]) -> str:
@@ -99,4 +116,6 @@ def crossval_table(results: pd.DataFrame) -> Table:
         | {title: _cell(part, metric) for title, metric in measures.items()}
         for (method, level), part in results.groupby(["method", "level"], sort=False)
     ]
-    return Table(f"Mean ± standard deviation over repeats: {results['repeat'].nunique()}", pd.DataFrame(rows))
+    repeats = results["repeat"].nunique()
+    title = f"Mean ± standard deviation over repeats: {repeats}" if repeats > 1 else "Scores of one repeat"
+    return Table(title, pd.DataFrame(rows))

@@ -1,148 +1,121 @@
-"""Whether the rate matters: each score's curve and slope with their intervals, and a sentence for each method."""
+"""Whether the rate matters: a few sentences for each method."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress
-from typing import NamedTuple, get_args
+from typing import Literal
 
-import numpy as np
-import pandas as pd
-
-from hda_mil.evaluation import intervals
-from hda_mil.evaluation.intervals import Estimate, Metric
+from hda_mil.evaluation.intervals import Estimate
 from hda_mil.evaluation.methods import OTHER_START, method_name
-from hda_mil.report.evidence import Evidence
+from hda_mil.evaluation.tables import kernel_name
+from hda_mil.report.curves import STEP, Curve
 
-STEP = 0.1  # slopes are stated for this much of the rate
-_TRENDS = {1: "rises with the rate", -1: "falls with the rate", 0: "shows no clear trend with the rate"}
-_SHORT_TRENDS = {1: "rises", -1: "falls", 0: "shows no clear trend"}
+Trend = Literal["rises", "falls", "shows no clear trend"]
+
+_TOO_WIDE = 0.25  # of accuracy, from the lowest rate to the highest: half the way from chance to flawless
 _STARTS = {"bag-margin": "from the kernel mean ", "bag-margin-classic": "from the classic start "}
-
-
-class Curve(NamedTuple):
-    method: str
-    C: float | None
-    """None for the settings that cross-validation chose."""
-    level: str
-    metric: Metric
-    rates: list[float]
-    points: list[Estimate]
-    slope: Estimate | None
-    one_class: list[bool]
-    """At each rate, whether any replicate's model predicts a single class."""
-    kernels: tuple[str, ...] = ()
-
-
-def main_curves(evidence: Evidence) -> list[Curve]:
-    return [
-        curve
-        for level, table in (("bag", "bag_scores"), ("instance", "window_scores"))
-        for method, rows in _clustered(evidence, table).groupby("method", sort=False)
-        for metric in get_args(Metric)
-        if not np.isnan((curve := _curve(evidence, rows, str(method), None, level, metric)).points[0].value)
-    ]
-
-
-def sweep_curves(evidence: Evidence) -> list[Curve]:
-    """Bag accuracy at each C."""
-    return [
-        _curve(evidence, rows, str(rows.method.iloc[0]), float(rows.C.iloc[0]), "bag", "accuracy")
-        for _, rows in _clustered(evidence, "sweep_scores").groupby(["method", "C"], sort=False)
-    ]
 
 
 def sentences(curves: list[Curve], sweep: list[Curve]) -> Iterator[tuple[str, str]]:
     """Each method's name, and what the rate does to it."""
     for curve in curves:
         if (curve.level, curve.metric) == ("bag", "accuracy"):
-            yield (
-                method_name(curve.method),
-                " ".join(filter(None, [_finding(curve), _warning(curve), _caveat(curve, sweep)])),
-            )
+            swept = [each for each in sweep if each.method in (curve.method, OTHER_START.get(curve.method))]
+            parts = [_finding(curve), *_one_class_rates(curve), *_at_other_costs(curve, swept)]
+            yield method_name(curve.method), " ".join(parts)
 
 
-def curves_table(curves: list[Curve]) -> pd.DataFrame:
-    return pd.DataFrame(
-        _names(curve)
-        | {"Rate": f"{rate:g}", "Mean": point.value, "Low": point.low, "High": point.high}
-        | {"One class": "yes" * flag}
-        for curve in curves
-        for rate, point, flag in zip(curve.rates, curve.points, curve.one_class, strict=True)
-    )
-
-
-def slopes_table(curves: list[Curve]) -> pd.DataFrame:
-    return pd.DataFrame(
-        _names(curve) | dict(zip(("Slope", "Low", "High"), STEP * np.array(curve.slope), strict=True))
-        for curve in curves
-        if curve.slope
-    )
-
-
-def _names(curve: Curve) -> dict[str, object]:
-    which = (
-        {"Level": curve.level, "Measure": curve.metric.replace("auc", "AUC")}
-        if curve.C is None
-        else {"C": f"{curve.C:g}"}
-    )
-    return {"Method": method_name(curve.method), **which}
-
-
-def _clustered(evidence: Evidence, table: str) -> pd.DataFrame:
-    rows = evidence.rated(table)
-    return rows.join(evidence.bags.cluster, on=["replicate", "bag_id"]) if len(rows) else rows
-
-
-def _curve(evidence: Evidence, rows: pd.DataFrame, method: str, C: float | None, level: str, metric: Metric) -> Curve:
-    rates = np.sort(rows.train_rate.unique())
-    columns = rows.label.to_numpy() == 1, rows.predicted.to_numpy() == 1, rows.score.to_numpy(), rows.cluster.to_numpy()
-    models = rows.groupby(["replicate", "train_rate"]).indices
-
-    def score(replicate: int, rate: float) -> intervals.Scored:
-        truth, predicted, scores, cluster = (column[models[replicate, rate]] for column in columns)
-        return intervals.score(metric, truth, predicted, scores, cluster, evidence.clusters)
-
-    scored = [[score(replicate, rate) for rate in rates] for replicate in range(evidence.index.replicates)]
-    points = [intervals.level(of_rate, evidence.clusters) for of_rate in zip(*scored, strict=True)]
-    slope = intervals.slope(rates, scored, evidence.clusters) if len(rates) > 1 else None
-    one_class = rows.groupby(["train_rate", "replicate"]).predicted.nunique().groupby("train_rate").min() == 1
-    return Curve(
-        method, C, level, metric, rates.tolist(), points, slope, one_class.tolist(), tuple(rows.kernel.unique())
-    )
+def _trend(curve: Curve) -> Trend | None:
+    """None where the study could not have seen one."""
+    slope = curve.slope
+    if slope is None or math.isnan(slope.low) or min(curve.one_class) == 1 or curve.unchanged:
+        return None
+    if slope.sign:
+        return "rises" if slope.sign > 0 else "falls"
+    could_hide = (slope.high - slope.value) * (curve.rates[-1] - curve.rates[0])
+    return "shows no clear trend" if could_hide < _TOO_WIDE else None
 
 
 def _finding(curve: Curve) -> str:
-    if curve.slope is None:
-        return f"Bag accuracy is {curve.points[0].value:.2f} at the one rate that was run, so there is no slope."
-    value, low, high = (f"{100 * STEP * number:+.1f}".replace("-", "−") for number in curve.slope)
-    ends = " to ".join(f"{curve.points[i].value:.2f} at rate {curve.rates[i]:g}" for i in (0, -1))
+    first, last, slope = curve.points[0].value, curve.points[-1].value, curve.slope
+    if slope is None:
+        return f"Bag accuracy is {first:.2f} at the one rate that was run, so there is no slope."
+    if min(curve.one_class) == 1:
+        return "Every one of its models calls every bag the same, so they say nothing about the rate."
+    if curve.unchanged:
+        text = f"Bag accuracy is {first:.2f} at every rate: no test bag’s prediction changes with the rate."
+        if math.isnan(slope.low):
+            return f"{text} Testing is too small to say whether that would hold for other bags."
+        return f"{text} A slope of up to {_points(slope)[2]} points for each {STEP:g} of rate could have gone unseen."
+
+    value, low, high = _points(slope)
     size = f"{value} points for each {STEP:g} of rate"
-    if np.isnan(curve.slope.low):
-        return f"Bag accuracy goes from {ends} ({size}), and Testing is too small to say whether that is chance."
-    return f"Bag accuracy {_TRENDS[curve.slope.sign]}: {size} (95% interval {low} to {high}), from {ends}."
+    ends = f"from {first:.2f} at rate {curve.rates[0]:g} to {last:.2f} at rate {curve.rates[-1]:g}"
+    if math.isnan(slope.low):
+        return f"Bag accuracy goes {ends} ({size}), and Testing is too small to say whether that is chance."
+    size += f" (95% interval {low} to {high})"
+    if trend := _trend(curve):
+        return f"Bag accuracy {trend} with the rate: {size}, {ends}."
+    return f"The study is too small to say whether the rate matters. Bag accuracy goes {ends}: {size}."
 
 
-def _warning(curve: Curve) -> str:
-    rates = ", ".join(f"{rate:g}" for rate in compress(curve.rates, curve.one_class))
-    return rates and f"At rate {rates}, some of its models call every bag the same."
+def _points(slope: Estimate) -> list[str]:
+    """The slope and its ends in points for a step of rate, with enough decimals that neither end reads as 0."""
+    value, low, high = (100 * STEP * number for number in slope)
+    decimals = 1
+    while decimals < 4 and 0 in (round(low, decimals), round(high, decimals)):
+        decimals += 1
+    return [f"{number:+z.{decimals}f}".replace("-", "−") for number in (value, low, high)]
 
 
-def _caveat(curve: Curve, sweep: list[Curve]) -> str:
-    """Where the sign or the significance of the slope is another."""
-    relatives = [each for each in sweep if each.method in (curve.method, OTHER_START.get(curve.method))]
-    if not relatives or curve.slope is None or np.isnan(curve.slope.low):
-        return ""
-    differing: dict[tuple[str, int], list[str]] = {}
-    for each in relatives:
-        if each.slope and each.slope.sign != curve.slope.sign:
-            differing.setdefault((each.method, each.slope.sign), []).append(f"{each.C:g}")
-    if not differing:
-        turns = any(each.slope and each.slope.value * curve.slope.value < 0 for each in relatives)
-        starts = " and from both starts" * (curve.method in OTHER_START)
-        return f"That holds at every C{starts}{', though the slope changes sign' * turns}."
-    cases = [
-        f"{_STARTS.get(method, '')}it {_SHORT_TRENDS[sign]} at C = {', '.join(values)}"
-        for (method, sign), values in differing.items()
-    ]
-    kernels = relatives[0].kernels
-    under = f"with the {kernels[0].replace('rbf', 'RBF')} kernel, " if kernels != curve.kernels else ""
-    return f"That depends on the settings: {under}{'; '.join(cases)}."
+def _one_class_rates(curve: Curve) -> Iterator[str]:
+    if curve.slope and min(curve.one_class) == 1:
+        return  # the finding says so
+    shares = dict(zip(curve.rates, curve.one_class, strict=True))
+    if always := [f"{rate:g}" for rate, share in shares.items() if share == 1]:
+        yield f"At rate {', '.join(always)}, it calls every bag the same."
+    if sometimes := [f"{rate:g}" for rate, share in shares.items() if 0 < share < 1]:
+        yield f"At rate {', '.join(sometimes)}, some of its models call every bag the same."
+
+
+def _at_other_costs(curve: Curve, swept: list[Curve]) -> Iterator[str]:
+    """What the sweep over C adds. Only a curve that could show a trend, with no one-class model, confirms anything."""
+    if not swept or curve.slope is None or math.isnan(curve.slope.low):
+        return
+    trend = _trend(curve)
+    kernel = (
+        "" if swept[0].kernels == curve.kernels else f"with the kernel fixed to {kernel_name(swept[0].kernels[0])}, "
+    )
+    differing = [each for each in swept if _trend(each) not in (None, trend)]
+    agreeing = [each for each in swept if trend and _trend(each) == trend and not any(each.one_class)]
+    one_class = [each for each in swept if any(each.one_class)]
+
+    if differing:
+        by_trend: defaultdict[Trend | None, list[Curve]] = defaultdict(list)
+        for each in differing:
+            by_trend[_trend(each)].append(each)
+        cases = "; ".join(_at_costs(members, f"it {other} ") for other, members in by_trend.items())
+        yield f"That depends on the settings: {kernel}{cases}."
+    elif len(agreeing) == len(swept):
+        text = f"{kernel}it also {trend} at each C" if kernel else "that holds at every C"
+        if len({each.method for each in swept}) > 1:
+            text += " and from both starts"
+        if any(each.slope and each.slope.value * curve.slope.value < 0 for each in swept):
+            text += ", though the slope changes sign"
+        yield _sentence(text)
+    elif agreeing:
+        yield _sentence(kernel + _at_costs(agreeing, f"it also {trend} "))
+    if one_class:
+        yield _sentence(f"{kernel}at least one model calls every bag the same {_at_costs(one_class)}")
+
+
+def _at_costs(curves: list[Curve], claim: str = "") -> str:
+    """Such as "from the classic start it rises at C = 10, 100"."""
+    costs = defaultdict(list)
+    for curve in curves:
+        costs[curve.method].append(f"{curve.C:g}")
+    return "; ".join(f"{_STARTS.get(method, '')}{claim}at C = {', '.join(each)}" for method, each in costs.items())
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hda_mil.evaluation.methods import SUPERVISED, method_name
-from hda_mil.report.answer import Curve
+from hda_mil.evaluation.methods import METHODS, SUPERVISED, method_name
+from hda_mil.report.curves import Curve
 from hda_mil.report.evidence import Evidence
 from hda_mil.report.style import BLUE, GREY, ORANGE, legend_above, line_style, panels, rate_axis
 
@@ -16,10 +16,10 @@ _RATE = "share of positive windows in the positive training bags"
 
 
 def rate_curves(evidence: Evidence, curves: list[Curve]) -> Figure:
-    levels = list(dict.fromkeys(curve.level for curve in curves))
-    figure, every = panels(2 * len(levels), 3.1)
+    measures = sorted({(curve.level, curve.metric) for curve in curves})
+    figure, every = panels(len(measures), 3.1)
     labels = {"bag": evidence.bags.bag_label.mean(), "instance": evidence.testing.instance_label.mean()}
-    for axes, (level, metric) in zip(every, product(levels, ("accuracy", "auc")), strict=True):
+    for axes, (level, metric) in zip(every, measures, strict=True):
         here = [curve for curve in curves if (curve.level, curve.metric) == (level, metric)]
         for place, curve in enumerate(here):
             style = line_style(evidence.methods.index(curve.method))
@@ -55,10 +55,11 @@ def right_by_class(evidence: Evidence) -> Figure:
     """The paper's Figure 2."""
     results = evidence.rated("results")
     shares = results.groupby(["method", "level", "metric", "train_rate"]).value.mean()
-    figure, every = panels(2 * len(evidence.methods), 1.7, sharey=True)
+    levels = sorted(results.level.unique())
+    figure, every = panels(len(levels) * len(evidence.methods), 1.7, sharey=True)
     places = np.arange(len(evidence.index.bags.rates))
     classes = (("recall", "positive", ORANGE, -0.2), ("specificity", "negative", BLUE, 0.2))
-    for axes, (method, level) in zip(every, product(evidence.methods, ("bag", "instance")), strict=True):
+    for axes, (method, level) in zip(every, product(evidence.methods, levels), strict=True):
         if (method, level) not in shares.index:
             axes.set_axis_off()
             continue
@@ -101,16 +102,27 @@ def rate_by_rate(evidence: Evidence) -> Figure:
     return figure
 
 
-def alpha_estimates(evidence: Evidence) -> Figure | None:
+def alpha_method(evidence: Evidence) -> str | None:
+    """The method whose α is drawn. The `alpha_` of a user's estimator may mean anything, so it is one of ours."""
     models = evidence.rated("models")
-    if "alpha" not in models or (models := models[models.alpha.notna()]).empty:
+    if "alpha" not in models:
         return None
-    models = models[models.method == ("gamma-rule" if "gamma-rule" in evidence.methods else models.method.iloc[0])]
+    methods = [method for method in models.method[models.alpha.notna()].unique() if method in METHODS]
+    return "gamma-rule" if "gamma-rule" in methods else next(iter(methods), None)
+
+
+def alpha_estimates(evidence: Evidence) -> Figure | None:
+    method = alpha_method(evidence)
+    if method is None:
+        return None
+    models = evidence.rated("models")
+    models = models[models.method == method]
     figure, [axes] = panels(1, 3.2)
     rates = evidence.index.bags.rates
-    axes.plot(rates, rates, color=GREY, linestyle=":", label="the true rate")
+    axes.plot(rates, rates, color=GREY, linestyle=":", marker="+", label="the true rate")
     axes.plot(models.train_rate, models.alpha, "o", color=BLUE, alpha=0.35, label="one replicate")
-    axes.plot(models.groupby("train_rate").alpha.mean(), color=BLUE, label="mean")
+    if evidence.index.replicates > 1:
+        axes.plot(models.groupby("train_rate").alpha.mean(), color=BLUE, marker="_", label="mean")
     axes.set(xlabel=_RATE, ylabel="estimated α", ylim=(0, None))
     rate_axis(axes, rates)
     legend_above(figure)
@@ -121,7 +133,7 @@ def _flagged_rates(evidence: Evidence, method: str, level: str) -> list[str]:
     """The rates as text, with * where a model predicts a single class."""
     rows = evidence.rated("results")
     flags = rows[(rows.method == method) & (rows.level == level) & (rows.metric == "one_class")]
-    return [f"{rate:g}{'*' * bool(flag)}" for rate, flag in flags.groupby("train_rate").value.max().items()]
+    return [f"{rate:g}*" if flag else f"{rate:g}" for rate, flag in flags.groupby("train_rate").value.max().items()]
 
 
 def _draw_curve(axes: Axes, curve: Curve, label: str, shift: float, style: dict[str, Any]) -> None:
@@ -131,6 +143,7 @@ def _draw_curve(axes: Axes, curve: Curve, label: str, shift: float, style: dict[
     places = rates + shift * 0.3 * np.minimum(gaps, 2 * rates)
     axes.plot(places, values, label=label.replace("_", " "), **style)
     axes.vlines(places, lows, highs, color=style["color"], linewidth=1, alpha=0.6)
-    if any(flags := curve.one_class):
+    flags = np.array(curve.one_class) > 0
+    if flags.any():
         ring: dict[str, Any] = {"s": 130, "facecolors": "none", "edgecolors": "black", "linewidths": 0.8}
         axes.scatter(places[flags], values[flags], label="a one-class model among them", **ring)

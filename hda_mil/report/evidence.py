@@ -7,10 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hda_mil.evaluation.intervals import FEWEST_CLUSTERS, Clusters
+from hda_mil.evaluation.units import Units, find_units
 from hda_mil.formats.pictures import Pixels
-from hda_mil.records import Frame
-from hda_mil.sampling.groups import Episodes, group_frames
 from hda_mil.sampling.index import Index
 
 FrameLoader = Callable[[set[tuple[str, str]]], Mapping[tuple[str, str], Pixels]]
@@ -41,46 +39,20 @@ class Evidence:
 
     @cached_property
     def bags(self) -> pd.DataFrame:
-        """Testing's bags by replicate and bag_id, each with its `test_rate`, `episode` and `cluster`."""
+        """Testing's bags by replicate and bag_id, with `test_rate`, `in_video` and a number for each `episode`."""
         by_bag = self.testing.groupby(["replicate", "bag_id"])
         bags, share = by_bag[["bag_label", "sequence", "frame"]].first(), by_bag.instance_label.mean().to_numpy()
         rates = np.array(self.index.bags.test_rates)
         bags["test_rate"] = bags.bag_label * rates[np.abs(share[:, None] - rates).argmin(axis=1)]
-        bags["episode"] = list(map(self.index.episode_of, bags.sequence, bags.frame))
-        bags["cluster"] = -1
-        for label in (1, 0):  # groups again, but over all replicates at once, since they share their frames
-            members = bags[bags.bag_label == label]
-            frames = [
-                Frame(sequence, int(key) if isinstance(episode, int) else key, (0, 0), ())
-                for sequence, key, episode in zip(members.sequence, members.frame, members.episode, strict=True)
-            ]
-            episodes: Episodes = {frame[:2]: episode for frame, episode in zip(frames, members.episode, strict=True)}
-            distinct = list(dict.fromkeys(frames))
-            group = dict(zip(distinct, group_frames(distinct, episodes), strict=True))
-            bags.loc[members.index, "cluster"] = bags.cluster.max() + 1 + np.array([group[f] for f in frames])
+        bags["in_video"] = bags.sequence.isin(self.index.episodes)
+        episodes = [
+            (sequence if in_video else "", self.index.episode_of(sequence, frame))
+            for sequence, frame, in_video in zip(bags.sequence, bags.frame, bags.in_video, strict=True)
+        ]
+        bags["episode"] = pd.Series(episodes).factorize()[0]
         return bags
 
     @cached_property
-    def clusters(self) -> Clusters:
-        by_cluster = self.bags.groupby("cluster").bag_label
-        positive, sizes = by_cluster.first().to_numpy() == 1, by_cluster.size().to_numpy()
-        return Clusters(positive, sizes / np.where(positive, sizes[positive].sum(), sizes[~positive].sum()))
-
-    @cached_property
-    def interval_note(self) -> str:
-        """What the intervals rest on."""
-        distinct = self.bags.drop_duplicates(["bag_label", "sequence", "episode"]).bag_label
-        tracks, runs = (distinct == 1).sum(), (distinct == 0).sum()
-        kinds = ("separate tracks", "stretches of background") if self.index.episodes else ("pictures", "pictures")
-        counts = f"Testing’s positive bags come from {tracks} {kinds[0]}, and its negative bags from {runs} {kinds[1]}."
-        if not self.clusters.are_enough:
-            return f"{counts} That is too few for an interval, which needs {FEWEST_CLUSTERS} of each, so none is given."
-        if min(tracks, runs) < FEWEST_CLUSTERS:
-            basis = (
-                f"That is too few tracks for an interval that would hold for other people or scenes. The intervals "
-                f"rest on {len(self.clusters.positive)} blocks of time instead, and hold for these scenes only."
-            )
-        else:
-            basis = "Each is one unit of the intervals, in whichever replicates it appears."
-        draws = "With one replicate, they leave out the luck of the training draw." * (self.index.replicates == 1)
-        return f"{counts} {basis} {draws}".strip()
+    def units(self) -> Units:
+        """Of the intervals, in the order of `bags`."""
+        return find_units(self.bags.reset_index())

@@ -1,6 +1,7 @@
 """The report's files: one page that needs nothing else, and each of its figures and tables by itself."""
 
 import base64
+import math
 from collections.abc import Mapping
 from importlib.resources import files
 
@@ -9,11 +10,13 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
-from hda_mil.evaluation.methods import method_name
-from hda_mil.evaluation.tables import Table, set_title, table_1, table_2, table_3
+from hda_mil.evaluation.methods import METHODS, OTHER_START, method_name
+from hda_mil.evaluation.tables import Table, kernel_name, set_title, table_1, table_2, table_3
 from hda_mil.formats.data_frames import render_frame
 from hda_mil.report import answer, charts, published
-from hda_mil.report.answer import Curve
+from hda_mil.report.basis import interval_note
+from hda_mil.report.captions import captions
+from hda_mil.report.curves import STEP, Curve, curves_table, main_curves, slopes_table, sweep_curves
 from hda_mil.report.evidence import Evidence
 from hda_mil.report.pictures import frame_figures
 from hda_mil.report.style import SETTINGS, render
@@ -25,7 +28,7 @@ def render_report(
     evidence: Evidence, recipe: str, versions: Mapping[str, str], checksums: Mapping[str, str]
 ) -> tuple[dict[str, bytes | str], str]:
     """The figures and tables by file name, and the page."""
-    curves, sweep = answer.main_curves(evidence), answer.sweep_curves(evidence)
+    curves, sweep = main_curves(evidence), sweep_curves(evidence)
     tables = {name: table for name, table in _tables(evidence, curves, sweep).items() if not table.cells.empty}
     with matplotlib.rc_context(SETTINGS):
         figures = {name: render(figure) for name, figure in _figures(evidence, curves, sweep).items() if figure}
@@ -35,10 +38,15 @@ def render_report(
     environment.filters["cell"] = _cell
     negatives = {"bag": 1 - evidence.bags.bag_label.mean(), "instance": 1 - evidence.testing.instance_label.mean()}
     page = environment.from_string(files(__package__).joinpath("template.html").read_text("utf-8")).render(
+        evidence=evidence,
         index=evidence.index,
+        captions=captions(evidence),
         sentences=list(answer.sentences(curves, sweep)),
-        interval_note=evidence.interval_note,
-        sweep_kernels=", ".join(filter(None, evidence.tables["sweep_scores"].kernel.unique())).replace("rbf", "RBF"),
+        interval_note=interval_note(evidence),
+        sweep_kernels=sorted({kernel_name(kernel) for curve in sweep for kernel in curve.kernels if kernel}),
+        sweeps_starts=any(curve.method in OTHER_START for curve in sweep),
+        chooses_at_each_rate=evidence.tables["selection"].train_set.nunique() > 1,
+        own_estimators=[method for method in evidence.methods if method not in METHODS],
         figures={name: base64.b64encode(figure.png).decode() for name, figure in figures.items()},
         tables=tables,
         always_negative=negatives,
@@ -67,11 +75,13 @@ def _figures(evidence: Evidence, curves: list[Curve], sweep: list[Curve]) -> dic
 
 
 def _tables(evidence: Evidence, curves: list[Curve], sweep: list[Curve]) -> dict[str, Table]:
-    results, slope = evidence.tables["results"], f"for each {answer.STEP:g} of rate, with 95% intervals"
+    results = evidence.tables["results"]
+    intervals = ", with 95% intervals" if evidence.units.clusters.are_enough else ""
+    slope = f"for each {STEP:g} of rate{intervals}"
     tables = {
-        "slopes": Table(f"The change in each score {slope}", answer.slopes_table(curves)),
-        "curves": Table("Each score at each rate, with 95% intervals", answer.curves_table(curves)),
-        "slopes-by-cost": Table(f"The change in bag accuracy {slope}", answer.slopes_table(sweep)),
+        "slopes": Table(f"The change in each score {slope}", slopes_table(curves)),
+        "curves": Table(f"Each score at each rate{intervals}", curves_table(curves)),
+        "slopes-by-cost": Table(f"The change in bag accuracy {slope}", slopes_table(sweep)),
         "table-1": table_1(evidence.tables["sets"]),
         "table-2": table_2(results),
         "table-3": table_3(results),
@@ -85,7 +95,7 @@ def _tables(evidence: Evidence, curves: list[Curve], sweep: list[Curve]) -> dict
 def _flags(evidence: Evidence) -> pd.DataFrame:
     one_class = evidence.tables["results"].query("metric == 'one_class' and value == 1")
     models = evidence.tables["models"].reindex(
-        columns=["replicate", "train_set", "method", "termination", "approximate"]
+        columns=["replicate", "train_set", "method", "kernel", "termination", "approximate"]
     )
     causes = {
         "calls every bag the same": one_class[one_class.level == "bag"],
@@ -95,17 +105,21 @@ def _flags(evidence: Evidence) -> pd.DataFrame:
         "is approximate, for its size": models[models.approximate.eq(True)],
     }
     return pd.DataFrame(
-        {"Method": method_name(str(method)), "Set": set_title(str(name)), "What it did": cause}
-        | {"Replicates": ", ".join(map(str, part.replicate.unique()))}
+        {"Method": method_name(str(method)), "Set": set_title(str(name)), "Kernel": kernel}
+        | {"What it did": cause, "Replicates": ", ".join(map(str, part.replicate.unique()))}
         for cause, rows in causes.items()
-        for (method, name), part in rows.groupby(["method", "train_set"], sort=False)
+        for (method, name, kernel), part in rows.groupby(["method", "train_set", "kernel"], sort=False)
     )
 
 
 def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return "" if value != value else f"{round(value, 3) + 0:.3f}".replace("-", "−")
-    return str(value)
+    """A number has three decimals, or as many more as it needs not to read as 0."""
+    if not isinstance(value, float):
+        return str(value)
+    if math.isnan(value):
+        return ""
+    decimals = next((count for count in (3, 4, 5, 6) if round(value, count)), 3)
+    return f"{value:z.{decimals}f}".replace("-", "−")
 
 
 def _latex(table: Table) -> str:

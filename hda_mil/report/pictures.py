@@ -68,11 +68,14 @@ def _windows(bags: list[pd.DataFrame], frames: Frames) -> Figure:
     for axes, bag in zip(every, bags, strict=True):
         first = bag.iloc[0]
         _show(axes, bag, frames, [_POSITIVE if label else _NEGATIVE for label in bag.instance_label])
-        axes.set_title(
-            f"{'Positive' if first.bag_label else 'Negative'} bag: {first.sequence[-16:]}, frame {first.frame[-16:]}"
-        )
+        label = "Positive" if first.bag_label else "Negative"
+        axes.set_title(f"{label} bag: {_shortened(first.sequence)}, frame {_shortened(first.frame)}")
     _legend(figure, (_POSITIVE, _NEGATIVE))
     return figure
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= 16 else f"…{name[-15:]}"
 
 
 def _windows_by_rate(bags: list[pd.DataFrame], frames: Frames) -> Figure:
@@ -113,7 +116,7 @@ def _montage(witnesses: pd.DataFrame, frames: Frames) -> Figure:
     centres = gap + side / 2 + (side + gap) * np.arange(max(len(strips), columns))
     row, column = np.nonzero([rows.label == 0 for rows in strips])
     marks = {"marker": "X", "s": 130, "color": _WRONG.colour, "edgecolors": "white"}
-    axes.scatter(centres[column], centres[row], label="outside every box", **marks)  # type: ignore[arg-type]
+    axes.scatter(centres[column], centres[row], label="a negative window", **marks)  # type: ignore[arg-type]
     axes.set_yticks(
         centres[: len(strips)], [f"{method_name(s.method.iloc[0])}, {s.train_rate.iloc[0]:g}" for s in strips]
     )

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from hda_mil.evaluation.tables import Table
+from hda_mil.report.evidence import Evidence
 from hda_mil.sampling.index import Index
 from hda_mil.sources.readers.hda import PAPER_TEST, PAPER_TRAIN
 
@@ -55,19 +56,31 @@ def is_the_papers_data(index: Index) -> bool:
     return not index.synthetic and (source.format, source.train, source.test) == ("hda", PAPER_TRAIN, PAPER_TEST)
 
 
-def differences(index: Index) -> list[str]:
-    """How this run's protocol differs from the paper's."""
-    bags = index.bags
+def differences(evidence: Evidence) -> list[str]:
+    """The main ways in which this run's protocol differs from the paper's."""
+    index, bags = evidence.index, evidence.index.bags
+    smallest, largest = bags.size_range
+    size = f"{smallest}" if smallest == largest else f"{smallest} to {largest}"
+    from_empty_frames = bags.negatives == "empty-frames"
+    kernels = evidence.tables["selection"].kernel
     possible = {
         f"There are {index.replicates} draws, where the paper has one.": index.replicates > 1,
         "The bags are drawn anew, since the paper's own were not published.": True,
-        f"Bags have size {bags.size}; the paper's have up to 10 windows.": True,
-        "All rates share their frames and negative bags.": bags.paired,
-        f"A negative frame has {bags.guard_frames} empty frames on each side.": bags.guard_frames > 0,
+        f"Bags have {size} windows; the paper's have up to 10.": True,
+        "All rates share their frames and negative bags.": bags.paired and len(bags.rates) > 1,
+        f"An empty frame gives a negative bag only if no box is within {bags.guard_frames} frames of it.": (
+            bags.guard_frames > 0
+        ),
+        "Negative bags also come from the background of frames that have boxes.": not from_empty_frames,
         "Positive frames are drawn in turn over tracks, not uniformly.": bags.spread == "tracks",
-        "Negative bags follow the positive bags' split over cameras.": True,
-        "The 600 rectangles are our own, since the paper gives only their number.": True,
-        "Table 3's kernel is chosen by cross-validation; the paper chose it from test scores.": True,
-        "MI-SVM starts from each bag's mean in kernel space, except where it is called classic.": True,
+        "Negative bags follow the positive bags' split over cameras, as far as the frames allow.": True,
+        "The 600 rectangles are our own, since the paper gives only their number.": not evidence.own_features,
+        "The features are the user's own, in place of the paper's channels.": evidence.own_features,
+        "Table 3's kernel is chosen by cross-validation; the paper chose it from test scores.": (
+            kernels[kernels != ""].nunique() > 1
+        ),
+        "MI-SVM starts from each bag's mean in kernel space, except where it is called classic.": (
+            "bag-margin" in evidence.methods
+        ),
     }
     return [text for text, applies in possible.items() if applies]

@@ -1,0 +1,66 @@
+"""The units of the intervals: which of Testing's bags are counted as one observation."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hda_mil.evaluation.intervals import FEWEST_CLUSTERS, Clusters
+from hda_mil.formats.bag_data import Array
+from hda_mil.records import Frame
+from hda_mil.sampling.groups import Episodes, group_frames
+
+_LARGEST_SHARE = 1 / 3
+
+
+class Units(NamedTuple):
+    cluster: Array
+    """Each bag's unit, from 0."""
+    is_cut: Array
+    """For each bag, whether its episode was cut into blocks of time."""
+    clusters: Clusters
+
+
+def find_units(bags: pd.DataFrame) -> Units:
+    """An episode is one unit, with its bags of both classes, unless it is video that has to be cut into blocks.
+
+    `bags` are those of all replicates, since they share their frames. The columns are `replicate`, `bag_label`,
+    `sequence`, `frame`, `in_video`, and `episode`, a number that no other episode of any sequence has.
+    """
+    positive = bags.bag_label.to_numpy() == 1
+    blocks = np.zeros(len(bags), int)
+    for members in (positive, ~positive):
+        blocks[members] = _blocks(bags[members])
+    parts = pd.DataFrame({"episode": bags.episode.to_numpy(), "positive": positive, "block": blocks})
+    is_cut = (parts.groupby("episode").block.transform("max") > 0).to_numpy()
+    parts["positive"] &= is_cut  # each class has its own blocks, but they share a whole episode
+    cluster = parts.groupby(["episode", "positive", "block"]).ngroup().to_numpy()
+    clusters = Clusters.of(cluster, positive)
+    if is_cut.any():
+        clusters = clusters._replace(grain=_grain_of_frames(bags))
+    return Units(cluster, is_cut, clusters)
+
+
+def _blocks(bags: pd.DataFrame) -> Array:
+    """Each of one class's bags' block within its episode, from 0. Episodes are cut as for cross-validation."""
+    shares = bags.episode.value_counts(normalize=True)
+    if len(shares) >= FEWEST_CLUSTERS and shares.max() <= _LARGEST_SHARE:
+        return np.zeros(len(bags), int)
+    frames = []
+    episodes: Episodes = {}
+    for sequence, key, in_video, episode in zip(bags.sequence, bags.frame, bags.in_video, bags.episode, strict=True):
+        frame = Frame(sequence, int(key) if in_video else key, (0, 0), ())
+        frames.append(frame)
+        episodes[frame[:2]] = episode if in_video else str(episode)  # text marks a group of stills
+    distinct = list(dict.fromkeys(frames))
+    group_of = dict(zip(distinct, group_frames(distinct, episodes), strict=True))
+    groups = pd.Series([group_of[frame] for frame in frames])
+    blocks = groups - groups.groupby(bags.episode.to_numpy()).transform("min")
+    return np.where(bags.in_video, blocks, 0)
+
+
+def _grain_of_frames(bags: pd.DataFrame) -> float:
+    """Blocks speak only of the frames that were filmed. Of those, each frame that is drawn is one observation."""
+    frames = bags.drop_duplicates(["bag_label", "sequence", "frame"]).bag_label.value_counts().min()
+    in_one_replicate = bags.groupby(["replicate", "bag_label"]).size().min()
+    return float(1 / (2 * min(frames, in_one_replicate)))
