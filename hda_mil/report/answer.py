@@ -41,12 +41,13 @@ def _finding(curve: Curve) -> str:
     if slope is None:
         return f"Bag accuracy is {first:.2f} at the one rate that was run, so there is no slope."
     if min(curve.one_class) == 1:
-        return "Every one of its models calls every bag the same, so they say nothing about the rate."
+        return "At every rate it calls every bag the same, so it says nothing about the rate."
     if curve.unchanged:
         text = f"Bag accuracy is {first:.2f} at every rate: no test bag’s prediction changes with the rate."
         if math.isnan(slope.low):
             return f"{text} Testing is too small to say whether that would hold for other bags."
-        return f"{text} A slope of up to {_points(slope)[2]} points for each {STEP:g} of rate could have gone unseen."
+        most = _points(slope)[2].replace("+", "±")
+        return f"{text} A slope within {most} points for each {STEP:g} of rate could have gone unseen."
 
     value, low, high = _points(slope)
     size = f"{value} points for each {STEP:g} of rate"
@@ -106,6 +107,8 @@ def _at_other_costs(curve: Curve, swept: list[Curve]) -> Iterator[str]:
     elif agreeing:
         yield _sentence(kernel + _at_costs(agreeing, f"it also {trend} "))
     if one_class:
+        if kernel and (differing or agreeing):
+            kernel = "with that kernel, "
         yield _sentence(f"{kernel}at least one model calls every bag the same {_at_costs(one_class)}")
 
 
@@ -113,8 +116,11 @@ def _at_costs(curves: list[Curve], claim: str = "") -> str:
     """Such as "from the classic start it rises at C = 10, 100"."""
     costs = defaultdict(list)
     for curve in curves:
-        costs[curve.method].append(f"{curve.C:g}")
-    return "; ".join(f"{_STARTS.get(method, '')}{claim}at C = {', '.join(each)}" for method, each in costs.items())
+        costs[_STARTS.get(curve.method, "")].append(f"{curve.C:g}")
+    first, *others = costs.values()
+    if others == [first]:
+        return f"from both starts {claim}at C = {', '.join(first)}"
+    return "; ".join(f"{start}{claim}at C = {', '.join(each)}" for start, each in costs.items())
 
 
 def _sentence(text: str) -> str:

@@ -122,7 +122,8 @@ def _montage(witnesses: pd.DataFrame, frames: Frames) -> Figure:
     )
     axes.set(xticks=[], frame_on=False)
     axes.tick_params(length=0)
-    figure.legend(loc="outside upper right")
+    if len(row):
+        figure.legend(loc="outside upper right")
     return figure
 
 

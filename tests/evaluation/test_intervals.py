@@ -37,7 +37,7 @@ def test_blocks_of_time_cover_the_score_on_the_frames_that_were_filmed(name):
     assert coverage(BLOCKS[name]).min() >= LEAST
 
 
-@pytest.mark.parametrize(("name", "most"), zip(MISREAD, (0.8, 0.9), strict=True))
+@pytest.mark.parametrize(("name", "most"), list(zip(MISREAD, (0.8, 0.9), strict=True)))
 def test_they_would_not_cover_if_bags_or_blocks_were_taken_for_independent(name, most):
     assert coverage(MISREAD[name]).max() < most
 

@@ -54,8 +54,8 @@ def test_models_that_predict_one_class_confirm_nothing(one_class):
 @pytest.mark.parametrize(
     ("blind", "expected"),
     [
-        (curve(None, -0.1, 0.1, one_class=[1, 1]), "they say nothing about the rate"),
-        (curve(None, -0.1, 0.1, unchanged=True), "up to +1.0 points for each 0.1 of rate could have gone unseen"),
+        (curve(None, -0.1, 0.1, one_class=[1, 1]), "it says nothing about the rate"),
+        (curve(None, -0.1, 0.1, unchanged=True), "within ±1.0 points for each 0.1 of rate could have gone unseen"),
         (curve(None, -0.5, 0.6), "too small to say whether the rate matters"),
     ],
 )
@@ -129,7 +129,7 @@ def test_a_users_estimator_gets_nothing_that_is_true_only_of_ours(own_run):
     hda_mil.evaluate(own_run, "methods=set-kernel", "select=each-rate", estimators={"mine": AlwaysPositive()})
     hda_mil.write_report(own_run)
     text = words(own_run)
-    assert "mine. Every one of its models calls every bag the same" in text
+    assert "mine. At every rate it calls every bag the same" in text
     assert "does not make the user’s own estimators: mine." in text
     assert "chosen anew at each rate" in text
     assert "not that the score is certain" in text
