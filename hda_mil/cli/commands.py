@@ -176,15 +176,20 @@ def export(run: Path, **options: Any) -> None:
 @click.option("--positive", metavar="LABEL", help="The positive label, where the file does not make it plain.")
 @click.option("--group", metavar="COLUMN", help="The column whose bags must stay in one fold, such as a patient's.")
 @click.option("--ignore", multiple=True, metavar="A,B", help="Columns that are not features.")
+@click.option("--keep", multiple=True, metavar="A,B", help="Columns that are features, although they look like ids.")
 @click.option("--out", type=_PATH, metavar="DIR", help="Where results.csv goes.")
 @overwrite_option
 @jobs_option
 @scheduler_option
-def crossval(file: Path, positive: str | None, group: str | None, ignore: tuple[str, ...], **options: Any) -> None:
+def crossval(
+    file: Path, positive: str | None, group: str | None, ignore: tuple[str, ...], keep: tuple[str, ...], **options: Any
+) -> None:
     """Cross-validate learners on any file of bags."""
     from hda_mil.evaluation.tables import crossval_table
 
-    data = hda_mil.load_bags(file, positive=positive, group=group, ignore=",".join(ignore) or ())
+    data = hda_mil.load_bags(
+        file, positive=positive, group=group, ignore=",".join(ignore) or (), keep=",".join(keep) or ()
+    )
     results = hda_mil.crossval(data, **options)
     click.echo(f"{data.summary()}\n\n{crossval_table(results)}")
 

@@ -54,10 +54,7 @@ class RunFolder(Ledger):
 
     @cached_property
     def recipe(self) -> Recipe:
-        """`recipe.toml`, of which users may edit the tables that come after sampling."""
-        path = self.path / RECIPE
-        recipe = Recipe.load(path if path.is_file() else None)
-        return recipe.sampled_as(self.index, path, "Undo the edit, or run `hda-mil build` with this recipe.")
+        return read_recipe(self.path, self.index)
 
     def data(self, moved_to: StrPath | None = None) -> Path:
         """DATA: the folder given now, or else the last one used."""
@@ -75,7 +72,7 @@ class RunFolder(Ledger):
         return []
 
     def readers(self, moved_to: StrPath | None = None) -> dict[str, FrameReader]:
-        """A reader for each sequence. Data that is not what the manifests were made from is refused."""
+        """A reader for each sequence. Data with other annotations than the manifests' is refused."""
         root, index = self.data(moved_to), self.index
         index.check_annotations(root)
         return {name: open_frames(root, name, source, index.source) for name, source in index.sequences.items()}
@@ -90,6 +87,13 @@ class RunFolder(Ledger):
                 with suppress(NotFoundError):
                     readers[name] = open_frames(root, name, source, self.index.source)
         return readers
+
+
+def read_recipe(run: Path, index: Index) -> Recipe:
+    """A run's `recipe.toml`, of which users may edit the tables that come after sampling."""
+    path = run / RECIPE
+    recipe = Recipe.load(path if path.is_file() else None)
+    return recipe.sampled_as(index, path, "Undo the edit, or run `hda-mil build` with this recipe.")
 
 
 def features_file(which: SetId) -> str:

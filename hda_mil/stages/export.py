@@ -51,6 +51,7 @@ def export(
         claim = partial(claimed_for, out, "export.json", overwrite=overwrite, data_folders=folder.data_folders(data))
         if format == "crops":
             readers = folder.readers(data)
+            folder.index.check_pixels(readers)
             with claim(purpose) as (_, change):
                 return [out / _export_crops(folder, readers, change, jobs)]
         purpose["features"] = fingerprint(list(current_features(folder).values()))

@@ -80,6 +80,7 @@ def _write_sets(
     jobs: int | None,
 ) -> None:
     sets = list(entries)
+    folder.index.check_pixels(readers)
     plan, labels = plan_sets(folder, sets, readers)
     describer, pool = _describer(folder, describe)
     with extracted(plan, describer, jobs=jobs or (1 if describe else None), scratch=folder.path) as matrix_of:

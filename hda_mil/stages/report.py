@@ -28,6 +28,7 @@ def write_report(run: StrPath, data: StrPath | None = None) -> Path:
         inputs = report_inputs(folder, readers)
         old = files_of(folder, "report")
         if PAGE not in old or not all(folder.is_current(name, inputs) for name in old):
+            folder.index.check_pixels(readers)
             with folder.changing() as change:
                 for name, content in _render(folder, readers).items():
                     change.write(name, content, Entry("report", inputs))

@@ -6,7 +6,7 @@ from pathlib import Path
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.files import checksum
 from hda_mil.formats.manifest import read_manifest
-from hda_mil.run.folder import RunFolder, StrPath
+from hda_mil.run.folder import RunFolder, StrPath, read_recipe
 from hda_mil.sampling.checks import RuleChecker
 from hda_mil.sampling.index import FILE_NAME, Index
 from hda_mil.sampling.split import split_dataset
@@ -27,14 +27,19 @@ def verify(run: StrPath, data: StrPath | None = None, *, jobs: int | None = None
     manifests = folder.path if (folder.path / FILE_NAME).is_file() else folder.manifests
     index = Index.read(manifests)
     problems = list(_manifest_problems(manifests, index, folder.data(data), jobs))
-    for name in folder.outputs:
+    outputs = [name for name, entry in folder.outputs.items() if entry.stage != "build"]
+    for name in outputs:
         if not folder.is_intact(name):
             problems.append(f"{folder.path / name}: is missing, or was changed after it was made.")
+    try:
+        read_recipe(folder.path, index)
+    except InputError as error:
+        problems.append(str(error))
     if problems:
         more = [f"… and {len(problems) - _MOST_SHOWN} more."] * (len(problems) > _MOST_SHOWN)
         cure = "Restore the files, or run the stage that makes them again."
         raise InputError("\n".join([f"{folder.path} does not verify. {cure}", *problems[:_MOST_SHOWN], *more]))
-    return 1 + len(index.annotations) + len(index.manifests) + len(folder.outputs)
+    return 1 + len(index.annotations) + len(index.manifests) + len(outputs)
 
 
 def _manifest_problems(folder: Path, index: Index, root: Path, jobs: int | None) -> Iterator[str]:

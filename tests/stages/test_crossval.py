@@ -102,3 +102,21 @@ def test_the_command_writes_and_prints(shared, tmp_path, cli, refused):
 
 def test_a_run_folder_is_not_written_over(own_run, refused):
     assert "holds other files" in refused("crossval", own_run / "features/replicate-00/testing.npz", "--out", own_run)
+
+
+def test_the_command_says_what_it_found_and_takes_columns(tmp_path, cli, refused):
+    """The features are noise, and each patient's four bags are copies with one label."""
+    bags, labels, _ = planted(positive=15, negative=15, distance=0)
+    rows = [
+        (label, f"b{patient}-{copy}", patient, copy % 2, *instance)
+        for patient, (bag, label) in enumerate(zip(bags, labels, strict=True))
+        for copy in range(4)
+        for instance in bag
+    ]
+    path = tmp_path / "bags.csv"
+    pd.DataFrame(rows, columns=["label", "bag", "patient_id", "fold", *"abcde"]).to_csv(path, index=False)
+    command = ["crossval", path, "--methods", "mind", "--kernels", "rbf", "--repeats", 1, "--folds", 5]
+    assert "--group" in refused(*command)
+    printed = cli(*command, "--group", "patient_id", "--ignore", "fold", "--out", tmp_path / "out")
+    assert all(words in printed for words in ("120 bags", "5 features", "30 groups"))
+    assert value(pd.read_csv(tmp_path / "out/results.csv")) < 0.75

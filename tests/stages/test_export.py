@@ -34,7 +34,7 @@ def test_files_read_back_equal(own_run, stored, tmp_path, cli, format):
     np.testing.assert_array_equal(back.groups, stored.groups)
 
 
-def test_torchmil_has_four_files_a_bag(own_run, stored, tmp_path):
+def test_torchmil_has_a_file_a_bag_in_each_folder(own_run, stored, tmp_path):
     for _ in range(2):
         hda_mil.export(own_run, "torchmil", tmp_path / "out")
     rows = pd.read_csv(own_run / f"manifests/{SET}.csv")
