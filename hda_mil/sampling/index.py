@@ -74,16 +74,15 @@ class Index(BaseModel):
         cls, dataset: Dataset, split: Split, bags: BagSettings, seed: int, replicates: int, manifests: dict[str, str]
     ) -> Self:
         index = cls.unsigned(dataset, split, bags, seed, replicates, manifests)
-        for name, frames in (*split.train.items(), *split.test.items()):
-            if isinstance(index.sequences[name].size, dict):
-                stills = ((name, str(frame.key)) for frame in frames)
-                known = split.survey.signatures
-                signed = {still[1]: known[still] for still in stills if still in known}
-                index.still_signatures.setdefault(name, {}).update(signed)
-            else:
+        for name, source in index.sequences.items():
+            if not isinstance(source.size, dict):
                 with suppress(InputError):  # manifests can be built before the video comes
-                    reader = open_frames(dataset.root, name, index.sequences[name], index.source)
+                    reader = open_frames(dataset.root, name, source, index.source)
                     index.video_signatures[name] = sign_video(reader, dataset.sequences[name].frames)
+        used = {frame[:2] for part in split for frames in part.values() for frame in frames}
+        for (folder, name), signature in split.survey.signatures.items():
+            if (folder, name) in used:
+                index.still_signatures.setdefault(folder, {})[name] = signature
         return index
 
     @classmethod

@@ -13,7 +13,7 @@ from hda_mil.sampling.pool import Pool, Rooms
 from hda_mil.sampling.rates import Need, evenly, paired_need, positives_by_bag
 from hda_mil.sampling.regions import negative_region, positive_region
 from hda_mil.sampling.settings import MIXED_TRAINING, TESTING, BagSettings, set_name
-from hda_mil.sampling.split import Split
+from hda_mil.sampling.split import IF_NO_COPIES, Split
 
 
 class Sampler:
@@ -117,7 +117,7 @@ class _PartSampler:
             if self._settings.negatives == "background":
                 offered, cures = f"{count} frames, less those of the positive bags", "or lower bags.size"
         names = ", ".join(self._pool.negative)
-        kept_together = f" {self._copies_note}" if self._copies_note else ""
+        kept_together = f" {self._copies_note} {IF_NO_COPIES}" if self._copies_note else ""
         return InputError(
             f"Too few frames: bags.{self._part} asks for {len(needs)} {kind} bags, but {names} "
             f"can give {found}, from {offered} (a bag needs room for up to {hardest.positive} positive and "

@@ -22,7 +22,7 @@ Frames = dict[str, list[Frame]]
 """By sequence."""
 
 
-_IF_NO_COPIES = "If pictures that only look alike were taken for copies, set bags.match_pixels = false."
+IF_NO_COPIES = "If pictures that only look alike were taken for copies, set bags.match_pixels = false."
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def split_dataset(dataset: Dataset, settings: BagSettings, seed: int, survey: Su
     if survey.groups and not (split.train and split.test):
         raise InputError(
             f"{dataset.root}: training and testing need pictures of their own, and one part has none. {split.note} "
-            f"Add other pictures or another video. {_IF_NO_COPIES}"
+            f"Add other pictures or another video. {IF_NO_COPIES}"
         )
     if not split.train or not split.test:
         raise InputError(

@@ -1,7 +1,7 @@
 """What the names of stills say about where they came from: which picture, and which video."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
@@ -10,6 +10,7 @@ from hda_mil.records import Part
 StillId = tuple[str, str]
 """A still's folder and its file name."""
 
+_MOST_VARIANTS = 30  # of a picture that is not there; beyond that, day1_dark_001 and so on are a series
 _ROBOFLOW = re.compile(r"(_(jpe?g|png|bmp|webp|tiff?))?[._-]rf[._-][0-9a-z]{6,}")  # a.jpg becomes a_jpg.rf.HASH.jpg
 _CHANGE = (
     r"(aug(mented|mentation)?|copy|dup(licate)?|[hv]?flip(ped)?(_?(h|v|lr|ud|horizontal|vertical))?|mirror(ed)?"
@@ -34,12 +35,15 @@ def originals(stills: Sequence[StillId]) -> dict[StillId, StillId]:
     folders_with: defaultdict[str, set[str]] = defaultdict(set)
     for folder, name in stills:
         folders_with[_stem(name)].add(folder)
+    sources = {name: _unchanged(_stem(name)) for _, name in stills}
+    variants = Counter(sources.values())
 
     def original(folder: str, name: str) -> StillId:
-        source = _unchanged(_stem(name))
+        source = sources[name]
         folders = folders_with.get(source, set())
         is_exported = bool(_ROBOFLOW.search(name.casefold()))
-        if not folders and not re.search(r"\d", source):  # img_aug_1 and img_aug_2 may be any two pictures
+        names_one_picture = re.search(r"\d", source) and variants[source] <= _MOST_VARIANTS  # unlike img_aug_1
+        if not folders and not names_one_picture:
             return ("", _ROBOFLOW.sub("", _stem(name))) if is_exported else (folder, _stem(name))
         return (folder if len(folders) > 1 else ""), source
 
