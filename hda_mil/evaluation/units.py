@@ -55,8 +55,8 @@ def _blocks(bags: pd.DataFrame) -> Array:
     distinct = list(dict.fromkeys(frames))
     group_of = dict(zip(distinct, group_frames(distinct, episodes), strict=True))
     groups = pd.Series([group_of[frame] for frame in frames])
-    blocks = groups - groups.groupby(bags.episode.to_numpy()).transform("min")
-    return np.where(bags.in_video, blocks, 0)
+    first_of_episode = groups.groupby(bags.episode.to_numpy()).transform("min")
+    return np.asarray(groups - first_of_episode)
 
 
 def _grain_of_frames(bags: pd.DataFrame) -> float:

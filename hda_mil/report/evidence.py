@@ -9,6 +9,7 @@ import pandas as pd
 
 from hda_mil.evaluation.units import Units, find_units
 from hda_mil.formats.pictures import Pixels
+from hda_mil.sampling.groups import unit_of
 from hda_mil.sampling.index import Index
 
 FrameLoader = Callable[[set[tuple[str, str]]], Mapping[tuple[str, str], Pixels]]
@@ -46,8 +47,8 @@ class Evidence:
         bags["test_rate"] = bags.bag_label * rates[np.abs(share[:, None] - rates).argmin(axis=1)]
         bags["in_video"] = bags.sequence.isin(self.index.episodes)
         episodes = [
-            (sequence if in_video else "", self.index.episode_of(sequence, frame))
-            for sequence, frame, in_video in zip(bags.sequence, bags.frame, bags.in_video, strict=True)
+            unit_of(sequence, self.index.episode_of(sequence, frame))
+            for sequence, frame in zip(bags.sequence, bags.frame, strict=True)
         ]
         bags["episode"] = pd.Series(episodes).factorize()[0]
         return bags

@@ -102,6 +102,17 @@ def test_an_episode_is_called_one_unit_only_if_none_was_cut(finished, places, ex
     assert ("these recordings only" in text) == ("cut" in expected)
 
 
+def test_a_group_of_stills_is_one_unit_across_folders_and_classes(finished):
+    """One large group, and in each folder five other pictures, whose names the folders share."""
+    rows = [(label, folder, f"{number}.png") for label, folder in ((1, "a"), (0, "b")) for number in range(15)]
+    group = [(folder, f"{number}.png") for folder in "ab" for number in range(10)]
+    index = Index.read(finished / "manifests").model_copy(update={"episodes": {}, "groups": [group]})
+    text = note_of(index, rows)
+    assert text.count("6 groups of 15 pictures in all") == 2
+    assert "Both classes draw on 1 of these." in text
+    assert "Each is one unit" in text
+
+
 @pytest.mark.parametrize("own_features", [False, True])
 def test_the_rectangles_are_claimed_only_for_our_features(own_features):
     index = SimpleNamespace(replicates=1, bags=BagSettings(size=(5, 20), rates=(0.5,), negatives="background"))
