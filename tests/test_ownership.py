@@ -330,3 +330,12 @@ def test_the_report_names_the_libraries_that_made_the_fits(scene, tmp_path, monk
         hda_mil.evaluate(tmp_path, "methods=set-kernel,MI-SVM")
     assert len(list(tmp_path.glob("cache/set-kernel*"))) == 2 * cached
     assert f"scipy 0.0.1 and {installed('scipy')}" in hda_mil.write_report(tmp_path).read_text("utf-8")
+
+
+def test_the_report_gives_no_channel_recipe_for_a_users_features(own_run):
+    assert "layout" in (own_run / "report.html").read_text("utf-8")
+    hda_mil.extract_features(own_run, describe=mean_colour)
+    hda_mil.evaluate(own_run, "methods=set-kernel")
+    page = hda_mil.write_report(own_run).read_text("utf-8")
+    assert "layout" not in page
+    assert "features are the user’s own" in page

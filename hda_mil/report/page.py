@@ -19,19 +19,24 @@ from hda_mil.report.captions import captions
 from hda_mil.report.curves import STEP, Curve, curves_table, main_curves, slopes_table, sweep_curves
 from hda_mil.report.evidence import Evidence
 from hda_mil.report.pictures import frame_figures
-from hda_mil.report.style import SETTINGS, render
+from hda_mil.report.style import SETTINGS, Rendered, render
 
 _LATEX = str.maketrans({"γ": r"$\gamma$", "±": r"$\pm$", "−": "$-$", "<": "$<$", ">": "$>$", "|": "$|$"})
 
 
 def render_report(
-    evidence: Evidence, recipe: str, versions: Mapping[str, str], checksums: Mapping[str, str]
+    evidence: Evidence,
+    recipe: str,
+    versions: Mapping[str, str],
+    checksums: Mapping[str, str],
+    drawn_before: Mapping[str, Rendered],
 ) -> tuple[dict[str, bytes | str], str]:
-    """The figures and tables by file name, and the page."""
+    """The figures and tables by file name, and the page. `drawn_before` are figures to show as they are."""
     curves, sweep = main_curves(evidence), sweep_curves(evidence)
     tables = {name: table for name, table in _tables(evidence, curves, sweep).items() if not table.cells.empty}
     with matplotlib.rc_context(SETTINGS):
         figures = {name: render(figure) for name, figure in _figures(evidence, curves, sweep).items() if figure}
+    figures |= drawn_before
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

@@ -18,6 +18,7 @@ from hda_mil.report.style import panels
 from hda_mil.sampling.rates import evenly
 
 Frames = Mapping[tuple[str, str], Pixels]
+FRAME_FIGURES = ("windows", "windows-by-rate", "witnesses")
 _WITNESSES = 12
 
 

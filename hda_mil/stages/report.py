@@ -22,7 +22,7 @@ PAGE = "report.html"
 
 
 def write_report(run: StrPath, data: StrPath | None = None) -> Path:
-    """Write the report unless it is up to date, and return its path. Without frames, it leaves out their pictures."""
+    """Write the report unless it is up to date, and return its path. Without frames, it draws none of them anew."""
     with RunFolder.open(run, data) as folder:
         readers = _readers(folder, data)
         inputs = report_inputs(folder, readers)
@@ -48,6 +48,8 @@ def _readers(folder: RunFolder, data: StrPath | None) -> dict[str, FrameReader]:
 def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, bytes | str]:
     from hda_mil.report.evidence import Evidence  # Matplotlib is slow to import
     from hda_mil.report.page import render_report
+    from hda_mil.report.pictures import FRAME_FIGURES
+    from hda_mil.report.style import Rendered
 
     def manifest(replicate: int, name: str) -> pd.DataFrame:
         rows = pd.DataFrame(index.load(folder.manifests, SetId(replicate, name, None)))
@@ -66,11 +68,18 @@ def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, 
     checksums = index.annotations | {f"manifests/{name}": sha256 for name, sha256 in index.manifests.items()}
     checksums |= {name: str(entry.sha256) for name, entry in made.items()}
     versions = merged_versions(entry.versions for entry in made.values())
+    # A report is removed when its results change, so figures that are still there show the same results.
+    drawn_before = {}
+    for name in () if readers else FRAME_FIGURES:
+        files = [f"figures/{name}.png", f"figures/{name}.pdf"]
+        if all(map(folder.is_intact, files)):
+            drawn_before[name] = Rendered(*((folder.path / file).read_bytes() for file in files))
     figures, page = render_report(
         evidence,
         folder.recipe.render(without=["features"] if own_features else []),
         {library: " and ".join(numbers) for library, numbers in versions.items()},
         checksums,
+        drawn_before,
     )
     return figures | {PAGE: page}
 
