@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hda_mil.errors import InputError
-from hda_mil.files import head
-from hda_mil.formats.table import Table, column_name, find_header, read_table
+from hda_mil.files import head, read_text
+from hda_mil.formats.table import Table, column_name, find_header, read_table, split_rows
 from hda_mil.geometry import Box
 from hda_mil.records import Flaw, Size, first_flaw
 
 _NAMES = {
     "picture": "filename file image imagename imagefile imagepath filepath path picture img imageid",
     "frame": "frame frameid framenumber frameno frameindex",
-    "sequence": "sequence video videoname camera clip",
+    "sequence": "sequence video videoname camera clip videoid videofile videofilename videopath sourcevideo "
+    "sequenceid sequencename seq seqid seqname clipid clipname cameraid",
     "label": "class label classname category categoryname labelname type name classid categoryid labelid",
     "track": "track trackid objectid personid",
     "left": "x xmin x1 left xtl bbleft bboxx",
@@ -32,7 +33,7 @@ _NAMES = {
     "difficult": "difficult isdifficult",
     "occluded": "occluded isoccluded occlusion",
     "visibility": "visibility",
-    "split": "split subset",
+    "split": "split subset partition set",
 }
 _SHAPES: dict[tuple[str, ...], Callable[..., Box]] = {
     ("left", "top", "right", "bottom"): Box.from_corners,
@@ -63,9 +64,15 @@ def has_box_header(path: Path) -> bool:
     return bool(find_header(path, start, lambda names: _is_header(names) and "bagid" not in names))
 
 
+def names_pictures(names: Collection[str]) -> bool:
+    """Whether one of these headings is that of a column of pictures or frames."""
+    return bool(_headings(names).keys() & {"picture", "frame"})
+
+
 def read_box_table(path: Path, classes: Collection[str]) -> list[BoxRow]:
     """`classes` help to find a class column that has an unknown heading."""
     table = _by_role(read_table(path, _is_header, _HEADER), classes)
+    _check_last_row(table)
     texts = {role: _texts(table, role) for role in ("sequence", "picture", "split", "label", "track", *_FLAWS)}
     frames = [None] * len(table.lines) if "picture" in table.columns else table.integers("frame")
     boxes, visibilities = _boxes(table), _numbers(table, "visibility")
@@ -84,6 +91,19 @@ def read_box_table(path: Path, classes: Collection[str]) -> list[BoxRow]:
     return rows
 
 
+def _check_last_row(table: Table) -> None:
+    """A row that was cut off before its box would say that its picture is empty."""
+    text = read_text(table.path)
+    if text.endswith("\n"):
+        return
+    *earlier, last = (len(row) for line, row in split_rows(table.path, text, table.separator) if line >= table.lines[0])
+    if earlier and last < min(earlier):
+        raise InputError(
+            f"{table.path}, line {table.lines[-1]}: the file ends in the middle of a row. Copy it again or, if "
+            "the row is whole, end it with a line break."
+        )
+
+
 def _headings(names: Collection[str]) -> dict[str, str]:
     """The heading that plays each role."""
     found = {role: [name for name in spellings.split() if name in names] for role, spellings in _NAMES.items()}
@@ -92,7 +112,7 @@ def _headings(names: Collection[str]) -> dict[str, str]:
 
 def _is_header(names: Collection[str]) -> bool:
     roles = _headings(names).keys()
-    return bool(roles & {"picture", "frame"}) and any(roles >= set(shape) for shape in _SHAPES)
+    return names_pictures(names) and any(roles >= set(shape) for shape in _SHAPES)
 
 
 def _by_role(table: Table, classes: Collection[str]) -> Table:

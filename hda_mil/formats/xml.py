@@ -1,13 +1,19 @@
 """XML, without entities."""
 
 import math
+import re
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import ElementTree
 
 from hda_mil.errors import InputError
-from hda_mil.files import check_text_size
+from hda_mil.files import check_text_size, head
+
+
+def has_tag(path: Path, tag: str) -> bool:
+    """Whether this is an XML file with such a tag near its start. The zero bytes are those of UTF-16."""
+    return path.suffix.lower() == ".xml" and bool(re.search(rf"<{tag}[\s>/]".encode(), head(path).replace(b"\0", b"")))
 
 
 def read_xml(path: Path) -> Element:

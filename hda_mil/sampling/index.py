@@ -208,7 +208,7 @@ class Index(BaseModel):
                 )
 
     def check_annotations(self, root: Path) -> None:
-        check_annotations(root, self.source, self.annotations)
+        check_annotations(root, self.source, self.annotations, self.sequences)
 
     def check_pixels(self, readers: Mapping[str, FrameReader]) -> None:
         """Refuse other videos or pictures than those that were at hand at `build`. The same encoded anew will do."""

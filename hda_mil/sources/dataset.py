@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hda_mil.errors import InputError, NotFoundError
+from hda_mil.errors import InputError
 from hda_mil.geometry import Box
 from hda_mil.records import Footage, Frame, scaled_size
-from hda_mil.sources.readers import FORMATS, hda, reader
+from hda_mil.sources.discovery import detect_format, find_annotations
+from hda_mil.sources.readers import hda, reader
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.tree import Tree
 
-_SAMPLED = 25  # files of each kind in each folder that are looked into to tell the format
 _FARTHEST = 1e7  # pixels
 
 
@@ -34,8 +34,8 @@ class Dataset:
 
 def read_dataset(root: Path, settings: SourceSettings) -> Dataset:
     tree = Tree(root, settings)
-    name = _detect(tree) if settings.format == "auto" else settings.format
-    paths = _annotation_files(name, tree)
+    name = detect_format(tree) if settings.format == "auto" else settings.format
+    paths = find_annotations(name, tree)
     sequences = sorted(reader(name).read(paths, tree), key=lambda footage: footage.name)
     if twice := [each for each, count in Counter(footage.name for footage in sequences).items() if count > 1]:
         raise InputError(f"{root}: has two sequences named {twice[0]!r}. Rename one, or set source.annotations.")
@@ -50,45 +50,6 @@ def read_dataset(root: Path, settings: SourceSettings) -> Dataset:
     _note_frames_without_a_part(sequences, settings)
     prepared = {footage.name: _prepare(footage, wanted, settings) for footage in sequences}
     return Dataset(root, settings.model_copy(update=filled), prepared)
-
-
-def _detect(tree: Tree) -> str:
-    seen: Counter[tuple[Path, str]] = Counter()
-    sample = []
-    for path in tree.annotation_files:
-        seen[path.parent, path.suffix] += 1
-        if seen[path.parent, path.suffix] <= _SAMPLED:
-            sample.append(path)
-    places = {name: dict.fromkeys(filter(reader(name).recognises, sample)) for name in FORMATS}
-    found = {
-        name: ", ".join(dict.fromkeys(tree.relative(path.parent) for path in paths))
-        for name, paths in places.items()
-        if paths
-    }
-    if len(found) > 1:
-        listed = "; ".join(f"{name} in {folders}" for name, folders in found.items())
-        raise InputError(f"{tree.root}: holds several formats: {listed}. Set source.format or source.annotations.")
-    if not found and any(path.suffix.lower() in (".csv", ".tsv") for path in sample):
-        return "csv"  # whose reader says what the header lacks
-    if not found:
-        raise NotFoundError(
-            f"{tree.named_file or tree.root}: holds no annotations in a known format ({', '.join(FORMATS)}). "
-            "docs/your-data.md shows the layouts."
-        )
-    return next(iter(found))
-
-
-def _annotation_files(name: str, tree: Tree) -> list[Path]:
-    """A file that the user names is read whatever it is called, so that its reader can say what is wrong."""
-    files = tree.annotation_files
-    paths = list(filter(reader(name).recognises, files))
-    if not paths and name == "csv":
-        paths = [path for path in files if path.suffix.lower() in (".csv", ".tsv")]
-    if not paths and files == [tree.named_file] and name not in ("hda", "mot"):
-        paths = files
-    if not paths:
-        raise NotFoundError(f"{tree.root}: holds no {name} annotations. Name their place in source.annotations.")
-    return paths
 
 
 def _note_frames_without_a_part(sequences: list[Footage], settings: SourceSettings) -> None:

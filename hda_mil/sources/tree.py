@@ -12,7 +12,9 @@ from hda_mil.errors import InputError, NotFoundError
 from hda_mil.sources.settings import SourceSettings
 
 PICTURES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
-VIDEOS = {".seq", ".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv"}
+VIDEOS = {".seq", ".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".asf", ".flv"}
+VIDEOS |= {".mts", ".m2ts", ".m2t", ".ts", ".m2v", ".vob", ".mod", ".tod", ".3gp", ".3g2", ".ogv", ".mxf", ".dv"}
+VIDEOS |= {".f4v", ".qt", ".divx", ".mjpg", ".mjpeg", ".y4m", ".h264", ".264", ".h265", ".265", ".hevc", ".dav"}
 _MAX_FILES = 5_000_000
 _OWN_OUTPUT = {"run.json", "crossval.json", "export.json"}
 
@@ -38,13 +40,24 @@ def words(text: str) -> set[str]:
     return set(re.findall(r"[a-z]+|\d+", text.lower()))
 
 
+def without_video_suffix(name: str) -> str:
+    suffix = PureWindowsPath(name).suffix
+    return name.removesuffix(suffix) if suffix.lower() in VIDEOS else name
+
+
+def picture_number(path: Path) -> int | None:
+    """The last number in a picture's name."""
+    numbers = re.findall(r"\d+", path.stem)
+    return int(numbers[-1]) if numbers else None
+
+
 def numbered_pictures(folder: Path) -> dict[int, Path]:
     """A folder of extracted frames, by the last number in each name."""
     numbered: dict[int, Path] = {}
     for path in sorted(folder.iterdir()):
-        if path.suffix.lower() not in PICTURES or path.name[0] == "." or not (numbers := re.findall(r"\d+", path.stem)):
+        if path.suffix.lower() not in PICTURES or path.name[0] == "." or (number := picture_number(path)) is None:
             continue
-        if (other := numbered.setdefault(int(numbers[-1]), path)) != path:
+        if (other := numbered.setdefault(number, path)) != path:
             raise InputError(f"{folder}: {other.name} and {path.name} have the same number. Keep one of them.")
     return numbered
 
@@ -93,6 +106,14 @@ class Tree:
     def videos(self) -> list[Path]:
         return [path for path in self.pixel_files if path.suffix.lower() in VIDEOS]
 
+    @cached_property
+    def has_picture_0(self) -> bool:
+        return any(picture_number(path) == 0 for path in chain.from_iterable(self.pictures_by_folder.values()))
+
+    def folders_above(self, path: Path) -> list[Path]:
+        """From the folder that holds `path` up to DATA."""
+        return list(path.parents[: len(path.parts) - len(self.root.parts)])
+
     def relative(self, path: Path) -> str:
         return "/".join(path.parts[len(self.root.parts) :]) or "."
 
@@ -102,6 +123,9 @@ class Tree:
             self._listings[top] = [top] if top.is_file() else sorted(self._walk(top), key=os.fspath)
         return self._listings[top]
 
+    def has_picture(self, stem: str) -> bool:
+        return stem.lower() in self._pictures_by_stem
+
     def picture(self, name: str, named_in: Path) -> Path | None:
         """The picture that an annotation file names, by any path or with any suffix."""
         given = PureWindowsPath(name.lower())
@@ -110,21 +134,23 @@ class Tree:
         if end := next((folder[i:] for i in range(len(folder)) if folder[i:] in self._folder_ends), None):
             # That folder is there, so a namesake in another one is not the picture.
             found = [path for path in found if self._lower_parts(path.parent)[-len(end) :] == end]
+        elif folder and folder[-1] in self._folder_names:
+            found = [path for path in found if folder[-1] in self._lower_parts(path.parent)]
         if len(found) <= 1:
             return found[0] if found else None
 
-        def likeness(path: Path) -> tuple[int, int, int]:
+        def likeness(path: Path) -> tuple[int, ...]:
             ends = zip(reversed(self._lower_parts(path)), reversed(given.parts), strict=False)
             same_end = next((i for i, (ours, theirs) in enumerate(ends) if ours != theirs), len(given.parts))
             shared = words(self.relative(path.parent)) & words(f"{self.relative(named_in)} {given.parent}")
-            return same_end, len(shared), "images" in self.relative(path.parent).lower()
+            is_exact = self._lower_parts(path.parent) == folder
+            return same_end, len(shared), "images" in self.relative(path.parent).lower(), is_exact
 
         return self._likeliest(found, map(likeness, found), f"{named_in}: {name!r}")
 
     def footage(self, name: str, named_in: Path, *, alone: bool) -> Path:
         """The video or folder of frames with this name or, for a sequence that is `alone`, the only one there is."""
-        given = PureWindowsPath(name.lower())
-        stem = given.stem if given.suffix in VIDEOS else given.name
+        stem = without_video_suffix(PureWindowsPath(name.lower()).name)
         named = [path for path in self.videos if path.stem.lower() == stem]
         named = named or [
             path for path in self.picture_folders if stem in (path.name.lower(), path.parent.name.lower())
@@ -144,6 +170,10 @@ class Tree:
     @cached_property
     def _folder_ends(self) -> set[tuple[str, ...]]:
         return {parts[i:] for parts in map(self._lower_parts, self.picture_folders) for i in range(len(parts))}
+
+    @cached_property
+    def _folder_names(self) -> set[str]:
+        return {end[0] for end in self._folder_ends}
 
     @cached_property
     def _pictures_by_stem(self) -> dict[str, list[Path]]:

@@ -52,3 +52,11 @@ def test_a_revision_replaces_its_original(own_scene):
     edit(folder / "cam81_rev1.txt", "person000", "crowd")
     frames = read_dataset(own_scene, SourceSettings()).sequences["81"].frames
     assert [found.flaw for frame in frames for found in frame.annotations].count("crowd") == 8
+
+
+@pytest.mark.parametrize("command", ["features", "evaluate", "report", "verify"])
+def test_a_revision_added_after_build_stops_later_commands(own_scene, own_run, cli, refused, command):
+    cli("features", own_run, "--data", own_scene)
+    folder = own_scene / "hda_annotations"
+    (folder / "cam81_rev10.txt").write_text((folder / "cam81.txt").read_text())
+    assert "cam81_rev10.txt: was added" in refused(command, own_run)

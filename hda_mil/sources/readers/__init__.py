@@ -1,4 +1,4 @@
-"""The annotation formats. A new one is a module with these two functions, and a line in `FORMATS`."""
+"""The annotation formats. A new one is a module with these three functions, and a line in `FORMATS`."""
 
 from importlib import import_module
 from pathlib import Path
@@ -22,6 +22,12 @@ FORMATS = {
 class Reader(Protocol):
     def recognises(self, path: Path) -> bool:
         """Whether a file is of this format, by its name and its first bytes."""
+
+    def resembles(self, path: Path, tree: "Tree", is_near: bool) -> bool:
+        """Whether a file that no reader recognises is meant to be of this format, so that `read` must judge it.
+
+        It has the suffix of the recognised files, and `is_near` if it is placed or named like one of them.
+        """
 
     def read(self, paths: list[Path], tree: "Tree") -> list["Footage"]:
         """The sequences in all such files, with boxes of every class."""

@@ -1,20 +1,46 @@
 """A CSV of boxes, beside pictures, videos or folders of frames."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from hda_mil.errors import InputError
-from hda_mil.formats.box_table import BoxRow, has_box_header, read_box_table
+from hda_mil.files import head
+from hda_mil.formats.box_table import BoxRow, has_box_header, names_pictures, read_box_table
+from hda_mil.formats.table import column_name
 from hda_mil.records import Annotation, Footage, first_flaw
-from hda_mil.sources.clips import gather_clip
+from hda_mil.sources.clips import Clip, gather_clip
+from hda_mil.sources.numbering import Customary
+from hda_mil.sources.parts import part_named
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.stills import Still, gather_stills
-from hda_mil.sources.tree import Tree, numbered_pictures
+from hda_mil.sources.text import check_is_text
+from hda_mil.sources.tree import PICTURES, VIDEOS, Tree, without_video_suffix
 
 
 def recognises(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".tsv") and has_box_header(path)
+
+
+def resembles(path: Path, tree: Tree, is_near: bool) -> bool:
+    """A table with four numbers in a row, which speaks of pictures or is named like a video or a part."""
+    check_is_text(path)
+    lines = head(path).decode(errors="replace").strip().splitlines()
+    rows = [[cell.strip(' "') for cell in re.split(r"[,;\t|]", line)] for line in lines]
+    headings = {column_name(cell) for row in rows for cell in row}
+    if "bagid" in headings:
+        return False
+    if len(rows) == 1:  # cut off in its header
+        return is_near and names_pictures(headings)
+    if not any(len(re.findall(r"(?<![\w.])\d[\d.]*(?!\w)", line)) >= 4 for line in lines):
+        return False
+    if any(Path(cell).suffix.lower() in PICTURES | VIDEOS for row in rows for cell in row):
+        return True
+    sequences = {each.stem.lower() for each in tree.videos + tree.picture_folders}
+    if path.stem.lower() in sequences or any(row[0].lower() in sequences for row in rows):
+        return True
+    return is_near and (names_pictures(headings) or part_named(path.stem) is not None)
 
 
 def read(paths: list[Path], tree: Tree) -> list[Footage]:
@@ -39,31 +65,26 @@ def _annotations(row: BoxRow, settings: SourceSettings) -> list[Annotation]:
 def _stills(path: Path, rows: list[BoxRow], settings: SourceSettings) -> list[Still]:
     stills: dict[tuple[str, str], Still] = {}
     for row in rows:
-        name = f"{row.sequence}/{row.picture}" if row.sequence else row.picture
-        still = stills.setdefault((name, row.split), Still(name, row.picture_size, [], path, row.split or path.stem))
-        still.annotations.extend(_annotations(row, settings))
+        video = without_video_suffix(row.sequence)
+        name = f"{video}/{row.picture}" if video else row.picture  # a folder that is not there is passed over
+        if (name, row.split) not in stills:
+            stills[name, row.split] = Still(name, row.picture_size, [], path, row.split or path.stem, video=video)
+        stills[name, row.split].annotations.extend(_annotations(row, settings))
     return list(stills.values())
 
 
 def _clips(path: Path, rows: list[BoxRow], tree: Tree) -> Iterator[Footage]:
     boxes: dict[str, dict[int, list[Annotation]]] = defaultdict(lambda: defaultdict(list))
     splits: dict[str, str] = {}
-    first = tree.settings.first_frame or 0
     for row in rows:
-        if row.frame is None or row.frame < first:
-            raise InputError(
-                f"{path}: has frame {row.frame}, and its frames count from {first}. Set source.first_frame."
-            )
+        if row.frame is None or row.frame < 0:
+            raise InputError(f"{path}: has frame {row.frame}, but frames count from 0 or from 1. Correct it.")
         if splits.setdefault(row.sequence, row.split) != row.split:
             raise InputError(f"{path}: sequence {row.sequence!r} is in two splits. A video may be in only one.")
-        boxes[row.sequence][row.frame - first] += _annotations(row, tree.settings)
-    may_count_from_1 = tree.settings.first_frame is None and not any(row.frame == 0 for row in rows)
+        boxes[row.sequence][row.frame] += _annotations(row, tree.settings)
+    numbering = Customary(usual=0, has_frame_0=any(row.frame == 0 for row in rows))
     for name, frames in boxes.items():
         pixels = tree.footage(name or path.stem, path, alone=len(boxes) == 1)
-        if may_count_from_1 and pixels.is_dir() and 0 not in numbered_pictures(pixels):
-            raise InputError(
-                f"{pixels}: its pictures count from 1, and {path.name} may count from 0 or from 1. Set "
-                "source.first_frame to the number that the table gives the first picture."
-            )
         title = name.removesuffix(pixels.suffix) or path.stem
-        yield gather_clip(title, frames, pixels, [path], tree, looked_at=None, split=splits[name])
+        split = splits[name] or (path.stem if name else "")  # without a video column, the file's name is the video's
+        yield gather_clip(Clip(title, frames, numbering, pixels, [path], split=split), tree)

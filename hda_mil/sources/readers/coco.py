@@ -1,6 +1,7 @@
 """COCO's JSON for object detection."""
 
 import mmap
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,18 +11,26 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from hda_mil.errors import InputError
-from hda_mil.files import read_text
+from hda_mil.files import head, read_json, read_text
 from hda_mil.geometry import Box
 from hda_mil.records import Annotation, Footage, first_flaw
 from hda_mil.sources.stills import Still, gather_stills
+from hda_mil.sources.text import check_is_text
 from hda_mil.sources.tree import Tree
+
+_OTHER_TASKS = ("captions_", "person_keypoints_", "panoptic_", "stuff_", "image_info_")
+_SECTION = re.compile(rb'"(images|annotations|categories|licenses|info)"\s*:')
 
 
 class _Image(TypedDict):
     id: int | str
     file_name: str
-    width: NotRequired[int]
-    height: NotRequired[int]
+    width: NotRequired[int | None]
+    height: NotRequired[int | None]
+    video_id: NotRequired[Any]
+    video_name: NotRequired[Any]
+    video: NotRequired[Any]
+    seq_id: NotRequired[Any]
 
 
 class _Object(TypedDict):
@@ -42,21 +51,32 @@ class _File(TypedDict):
     images: list[_Image]
     annotations: list[_Object]
     categories: list[_Category]
+    videos: NotRequired[Any]
+    info: NotRequired[Any]
 
 
 def recognises(path: Path) -> bool:
-    others = ("captions_", "person_keypoints_", "panoptic_", "stuff_", "image_info_")  # COCO's other tasks
-    if path.suffix.lower() != ".json" or path.name.startswith(others) or not path.stat().st_size:
+    if path.suffix.lower() != ".json" or path.name.startswith(_OTHER_TASKS) or not head(path):
         return False
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         return content.find(b'"file_name"') >= 0
+
+
+def resembles(path: Path, tree: Tree, is_near: bool) -> bool:
+    if path.name.startswith(_OTHER_TASKS):
+        return False
+    check_is_text(path)
+    start = head(path)
+    if start.lstrip().startswith(b"[") or not (is_near or _SECTION.search(start)):
+        return False
+    return read_json(path).keys() >= {"images", "annotations"}
 
 
 def read(paths: list[Path], tree: Tree) -> list[Footage]:
     return gather_stills((still for path in paths for still in _stills(path, tree.relative(path))), tree)
 
 
-def _stills(path: Path, split: str) -> Iterator[Still]:
+def _stills(path: Path, place: str) -> Iterator[Still]:
     try:
         content = TypeAdapter(_File).validate_json(read_text(path))
     except ValidationError as error:
@@ -75,5 +95,29 @@ def _stills(path: Path, split: str) -> Iterator[Still]:
         more = each["attributes"] if isinstance(each.get("attributes"), dict) else {}
         flaw = first_flaw(each.get("iscrowd"), each.get("ignore"), more.get("difficult"), more.get("occluded"))
         found[image].append(Annotation(names[category], Box(*each["bbox"]), flaw=flaw))
+    # Label Studio draws on a photo as its EXIF turns it, but writes the size that the pixels are stored in.
+    as_shown = isinstance(content.get("info"), dict) and content["info"].get("contributor") == "Label Studio"
+    video_names = _video_names(content)
     for key, entry in images.items():
-        yield Still(entry["file_name"], (entry.get("width", 0), entry.get("height", 0)), found[key], path, split)
+        size = entry.get("width") or 0, entry.get("height") or 0
+        video = _video(entry, video_names, place)
+        yield Still(entry["file_name"], size, found[key], path, place, video=video, as_shown=as_shown)
+
+
+def _video_names(content: _File) -> dict[str, str]:
+    """By id, from the list `videos` that data sets for tracking add."""
+    videos = content["videos"] if isinstance(content.get("videos"), list) else []
+    return {
+        str(video.get("id")): str(video.get("name") or video.get("file_name") or "")
+        for video in videos
+        if isinstance(video, dict)
+    }
+
+
+def _video(image: _Image, names: dict[str, str], place: str) -> str:
+    """Each file numbers its videos anew, so a mere number says nothing of another file's."""
+    for key in ("video_name", "video_id", "video", "seq_id"):
+        video = image.get(key)
+        if video not in (None, "", -1):
+            return names.get(str(video)) or (f"{place}, video {video}" if str(video).isdigit() else str(video))
+    return ""

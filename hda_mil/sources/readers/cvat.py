@@ -3,59 +3,184 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from hda_mil.errors import InputError
-from hda_mil.files import head
-from hda_mil.formats.xml import number, read_xml
+from hda_mil.errors import InputError, NotFoundError
+from hda_mil.formats.xml import has_tag, number, read_xml
 from hda_mil.geometry import Box
-from hda_mil.records import Annotation, Footage, Size, first_flaw
-from hda_mil.sources.clips import gather_clip
+from hda_mil.records import MAX_FRAMES, Annotation, Footage, Size, first_flaw
+from hda_mil.sources.clips import Clip, gather_clip
+from hda_mil.sources.numbering import ByPosition, Fixed
 from hda_mil.sources.stills import Still, gather_stills
+from hda_mil.sources.text import is_text
 from hda_mil.sources.tree import Tree
 
 _EVERYWHERE = Box(0, 0, 2**20, 2**20)
+_VIDEO_FRAME = re.compile(r"frame_\d{6}(\.png)?", re.IGNORECASE)  # as CVAT names the frames of a video
+
+
+class _Task(NamedTuple):
+    """What the file's `meta` says of a task, or of one job of it."""
+
+    name: str = ""
+    """That of its video, if it is given."""
+    subset: str = ""
+    mode: str = ""
+    """`interpolation` if it was made from a video, and `annotation` if from pictures."""
+    span: range | None = None
+    size: Size | None = None
+    is_job: bool = False
 
 
 def recognises(path: Path) -> bool:
-    return path.suffix.lower() == ".xml" and bool(re.search(rb"<annotations[\s>]", head(path)))
+    return has_tag(path, "annotations")
+
+
+def resembles(path: Path, tree: Tree, is_near: bool) -> bool:
+    """One that is near, or holds no text, and cannot be parsed is refused here."""
+    if not is_near and is_text(path):
+        return False
+    root = read_xml(path)
+    return root.find("track") is not None or root.find("image") is not None
 
 
 def read(paths: list[Path], tree: Tree) -> list[Footage]:
-    stills, clips = [], []
+    stills: list[Still] = []
+    clips: list[Clip] = []
     for path in paths:
         root = read_xml(path)
-        for image in root.findall("image"):
-            found = [_annotation(path, shape, shape.get("label", "")) for shape in image]
-            size = _size(path, image.get("width"), image.get("height"))
-            stills.append(Still(image.get("name", ""), size, found, path, image.get("subset", "")))
-        if root.find("image") is None:
-            clips.append(_clip(path, root, tree))
-    return clips + (gather_stills(stills, tree) if stills else [])
+        if root.find("image") is not None:
+            stills += _stills(path, root, tree)
+        elif root.find("meta/project") is not None:
+            clips += _project_clips(path, root, tree)
+        else:
+            clips.append(_task_clip(path, root, tree))
+    sequences = [gather_clip(clip, tree) for clip in _named_apart(clips, tree)]
+    return sequences + (gather_stills(stills, tree) if stills else [])
 
 
-def _clip(path: Path, root: Element, tree: Tree) -> Footage:
-    if root.find("meta/project") is not None or (root.findtext("meta//frame_filter") or "step=1").strip() != "step=1":
-        raise InputError(f"{path}: numbers the frames of a project, or skips frames. Export each task for images.")
-    boxes = defaultdict(list)
-    for track in root.findall("track"):
-        shapes = [shape for shape in track if shape.get("outside") != "1"]
-        name = track.get("id") if len(shapes) > 1 else None  # a plain shape is exported as a track of one frame
-        for shape in shapes:
-            found = _annotation(path, shape, track.get("label", ""))
-            boxes[int(number(path, "frame", shape.get("frame")))].append(found._replace(track=name))
-    start, count = (int(number(path, tag, root.findtext(f"meta//{tag}") or "0")) for tag in ("start_frame", "size"))
-    name = root.findtext("meta//source") or root.findtext("meta/task/name") or tree.relative(path.with_suffix(""))
-    return gather_clip(
-        Path(name).stem,
-        boxes,
-        tree.footage(name, path, alone=True),
-        [path],
-        tree,
-        looked_at=range(start, start + count) if count else None,
-        size=_size(path, root.findtext("meta//original_size/width"), root.findtext("meta//original_size/height")),
+def _named_apart(clips: list[Clip], tree: Tree) -> list[Clip]:
+    """Every export is called `annotations.xml`, so namesakes with pixels of their own are named for their folders."""
+    pixels = defaultdict(set)
+    for clip in clips:
+        pixels[clip.name].add(clip.pixels)
+    return [
+        clip._replace(name=tree.relative(clip.files[0].parent)) if len(pixels[clip.name]) > 1 else clip
+        for clip in clips
+    ]
+
+
+def _task(path: Path, meta: Element | None) -> _Task:
+    if meta is None:
+        return _Task()
+    start, count = (int(number(path, tag, meta.findtext(f".//{tag}") or "0")) for tag in ("start_frame", "size"))
+    step = int(number(path, "step", (meta.findtext(".//frame_filter") or "").strip().removeprefix("step=") or "1"))
+    if start < 0 or step < 1 or not 0 <= count <= MAX_FRAMES:
+        raise InputError(f"{path}: has {count} frames from {start} in steps of {step}. Export it again.")
+    return _Task(
+        name=meta.findtext(".//source") or meta.findtext("task/name") or meta.findtext("name") or "",
+        subset=meta.findtext(".//subset") or "",
+        mode=meta.findtext(".//mode") or "",
+        span=range(start, start + count * step, step) if count else None,
+        size=_size(path, meta.findtext(".//original_size/width"), meta.findtext(".//original_size/height")),
+        is_job=meta.find("job") is not None,
     )
+
+
+def _project_tasks(path: Path, root: Element) -> dict[str | None, _Task]:
+    return {task.findtext("id"): _task(path, task) for task in root.findall("meta/project/tasks/task")}
+
+
+def _stills(path: Path, root: Element, tree: Tree) -> Iterator[Still]:
+    tasks = _project_tasks(path, root)
+    only_task = _task(path, root.find("meta")) if root.find("meta/project") is None else _Task()
+    for image in root.findall("image"):
+        name, subset, task_id = image.get("name", ""), image.get("subset", ""), image.get("task_id", "")
+        task = tasks.get(task_id, only_task)
+        video = ""
+        if task.mode == "interpolation" or (not task.mode and _VIDEO_FRAME.fullmatch(name)):
+            video = task.name or f"{tree.relative(path)} {task_id}".strip()
+        yield Still(
+            f"{subset}/{name}" if subset else name,  # a project has a folder for each subset
+            _size(path, image.get("width"), image.get("height")),
+            [_annotation(path, shape, shape.get("label", "")) for shape in image],
+            path,
+            f"{path.stem}/{subset or task.subset}",
+            video=video,
+        )
+
+
+def _task_clip(path: Path, root: Element, tree: Tree) -> Clip:
+    task = _task(path, root.find("meta"))
+    if not task.span and root.find("track") is None:
+        raise InputError(f"{path}: has no images, no tracks and no count of frames. Export it again, or remove it.")
+    task = task._replace(name=task.name or tree.relative(path.with_suffix("")))
+    return _clip(path, task, root.findall("track"), tree.footage(task.name, path, alone=True))
+
+
+def _project_clips(path: Path, root: Element, tree: Tree) -> Iterator[Clip]:
+    """Within a subset, a project numbers each task's frames on from those of the task before."""
+    tasks = _project_tasks(path, root)
+    tracks = defaultdict(list)
+    for track in root.findall("track"):
+        tracks[track.get("task_id")].append(track)
+    if not tasks or tracks.keys() - tasks.keys():
+        raise InputError(f"{path}: does not describe the tasks of its tracks. Export each task by itself.")
+    offsets: dict[str, int] = defaultdict(int)
+    for task_id, task in tasks.items():
+        if not task.span:
+            continue
+        offset = offsets[task.subset]
+        offsets[task.subset] += task.span.stop
+        try:
+            pixels = tree.footage(task.name, path, alone=len(tasks) == 1)
+        except NotFoundError:
+            pixels = tree.footage(task.subset or "default", path, alone=False)
+        if pixels.is_dir() and pixels.name == (task.subset or "default") and task.mode != "annotation":
+            # The project's own pictures, which are named by the project's numbers.
+            span = range(task.span.start + offset, task.span.stop + offset, task.span.step)
+            yield _clip(path, task._replace(span=span), tracks[task_id], pixels)
+        else:
+            yield _clip(path, task, tracks[task_id], pixels, offset)
+
+
+def _clip(path: Path, task: _Task, tracks: list[Element], pixels: Path, offset: int = 0) -> Clip:
+    """`offset` is what the file has added to the task's frame numbers."""
+    boxes = defaultdict(list)
+    timelines = []
+    for track in tracks:
+        shapes = {int(number(path, "frame", shape.get("frame"))) - offset: shape for shape in track}
+        visible = {frame: shape for frame, shape in shapes.items() if shape.get("outside") != "1"}
+        name = track.get("id") if len(visible) > 1 else None  # a plain shape is exported as a track of one frame
+        for frame, shape in visible.items():
+            boxes[frame].append(_annotation(path, shape, track.get("label", ""))._replace(track=name))
+        timelines.append([(frame, frame in visible) for frame in sorted(shapes)])
+    if strays := [frame for frame in boxes if frame not in (task.span or range(MAX_FRAMES))]:
+        raise InputError(f"{path}: has a box on frame {strays[0] + offset}, which is not in its task. Export it again.")
+    numbering: Fixed | ByPosition = Fixed(task.span)
+    if task.mode == "annotation" and task.span:
+        numbering = ByPosition(task.span, is_whole=not task.is_job and task.span == range(len(task.span)))
+    span = task.span or range(max(boxes, default=0) + 1)
+    deleted = _deleted_frames(timelines, span, last_box=max(boxes, default=0))
+    split = f"{path.stem}/{task.subset}"
+    return Clip(Path(task.name).stem, boxes, numbering, pixels, [path], task.size, split, deleted=deleted)
+
+
+def _deleted_frames(timelines: list[list[tuple[int, bool]]], span: range, last_box: int) -> set[int]:
+    """CVAT writes a track's shape on every frame until one is `outside`, except on frames that were deleted.
+
+    A timeline has each frame of a track, and whether the object is visible in it.
+    """
+    gaps = set()
+    for timeline in timelines:
+        gaps |= {(frame, later) for (frame, is_visible), (later, _) in pairwise(timeline) if is_visible}
+        if len(timeline) > 1 and timeline[-1] == (last_box, True):  # it would have gone on to the task's end
+            gaps.add((last_box, span.stop))
+    return {frame for start, end in gaps for frame in range(start + span.step, min(end, span.stop), span.step)}
 
 
 def _size(path: Path, width: str | None, height: str | None) -> Size | None:

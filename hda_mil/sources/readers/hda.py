@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.files import head
 from hda_mil.formats.vbb import Track, read_vbb
 from hda_mil.records import Annotation, Flaw, Footage, Frame
-from hda_mil.sources.clips import gather_clip
-from hda_mil.sources.tree import Tree, inside, numbered_pictures
+from hda_mil.sources.clips import Clip, gather_clip
+from hda_mil.sources.numbering import Fixed
+from hda_mil.sources.tree import Tree, inside
 
 ANNOTATIONS = "hda_annotations"
 VIDEO = "hda_image_sequences_matlab"
@@ -26,21 +28,28 @@ _SIZES = {
     **{str(camera): (1280, 800) for camera in range(50, 60)},
     "60": (2560, 1600),
 }
-_FILE_NAME = re.compile(r"cam(\d+)(_rev\d)?\.txt", re.IGNORECASE)
+_FILE_NAME = re.compile(r"cam(\d+)(?:_rev(\d+))?\.txt", re.IGNORECASE)
 
 
 def recognises(path: Path) -> bool:
     return bool(_FILE_NAME.fullmatch(path.name)) and (path.parent.name.lower() == ANNOTATIONS or b"vbb" in head(path))
 
 
+def resembles(path: Path, tree: Tree, is_near: bool) -> bool:
+    return is_near and bool(_FILE_NAME.fullmatch(path.name))
+
+
 def read(paths: list[Path], tree: Tree) -> list[Footage]:
-    """A revision sorts after the file that it corrects, and so replaces it."""
     paths = [path for path in paths if path.parent.name.lower() == ANNOTATIONS] or paths
     if len(folders := sorted({tree.relative(path.parent) for path in paths})) > 1:
         raise InputError(f"{tree.root}: has cameras in {' and '.join(folders)}. Name one in source.annotations.")
-    in_order = sorted(paths, key=lambda path: path.name.lower())
-    cameras = {match[1]: path for path in in_order if (match := _FILE_NAME.fullmatch(path.name))}
-    return [_camera(camera, path, tree) for camera, path in cameras.items()]
+    return [_camera(camera, path, tree) for camera, path in latest_revisions(paths).items()]
+
+
+def latest_revisions(paths: Iterable[Path]) -> dict[str, Path]:
+    """Each camera's file. `cam50_rev1.txt` replaces `cam50.txt`, and `cam50_rev2.txt` replaces both."""
+    revisions = [(match[1], int(match[2] or -1), path) for path in paths if (match := _FILE_NAME.fullmatch(path.name))]
+    return {camera: path for camera, _, path in sorted(revisions)}
 
 
 def find_pixels(camera: str, tree: Tree) -> Path:
@@ -59,13 +68,8 @@ def _camera(camera: str, path: Path, tree: Tree) -> Footage:
         for frame, annotation in enumerate(_annotations(track, str(number)), track.start):
             found[frame].append(annotation)
     pixels = find_pixels(camera, tree)
-    if pixels.is_dir() and 0 not in (numbers := numbered_pictures(pixels)) and n_frames not in numbers:
-        raise InputError(
-            f"{pixels}: has neither picture 0 nor picture {n_frames}, so nothing says whether it counts from 0 or "
-            "from 1. Extract every frame."
-        )
     if pixels.exists():
-        footage = gather_clip(camera, found, pixels, [path], tree, looked_at=range(n_frames))
+        footage = gather_clip(Clip(camera, found, Fixed(range(n_frames)), pixels, [path]), tree)
         _check_boxes_fit(footage, tracks)
         return footage
     if camera not in _SIZES:

@@ -1,4 +1,4 @@
-"""MOTChallenge: `gt/gt.txt` beside `img1/` and `seqinfo.ini`, with frames and pixels counted from 1."""
+"""MOTChallenge: `gt/gt.txt` beside `img1/` and `seqinfo.ini`, with pixels, and usually frames, counted from 1."""
 
 import configparser
 import math
@@ -9,8 +9,10 @@ from pathlib import Path
 from hda_mil.errors import InputError
 from hda_mil.files import read_text
 from hda_mil.geometry import Box
-from hda_mil.records import MAX_FRAMES, Annotation, Footage, first_flaw
-from hda_mil.sources.clips import gather_clip
+from hda_mil.records import MAX_FRAMES, Annotation, Footage, Size, first_flaw
+from hda_mil.sources.clips import Clip, gather_clip
+from hda_mil.sources.numbering import ByPosition, Customary, Numbering
+from hda_mil.sources.text import check_is_text, read_lines
 from hda_mil.sources.tree import Tree, inside
 
 _CLASSES = [  # numbered from 1
@@ -19,10 +21,20 @@ _CLASSES = [  # numbered from 1
 ]
 _PERSON_LIKE = ("person on vehicle", "static person", "distractor", "reflection")
 _PEOPLE = ("person", "pedestrian", "crowd", *_PERSON_LIKE)
+_DEFAULTS = (1, -1, 1)  # of the columns after the box: it is used, has no class, and is wholly visible
 
 
 def recognises(path: Path) -> bool:
     return path.name.lower() == "gt.txt" and path.parent.name.lower() == "gt"
+
+
+def resembles(path: Path, tree: Tree, is_near: bool) -> bool:
+    return False  # its name alone makes a file MOT
+
+
+def files_of(path: Path) -> list[Path]:
+    """A `gt.txt`, after those of its companions that are there."""
+    return [*filter(Path.is_file, (path.parent.with_name("seqinfo.ini"), path.with_name("labels.txt"))), path]
 
 
 def read(paths: list[Path], tree: Tree) -> list[Footage]:
@@ -31,46 +43,59 @@ def read(paths: list[Path], tree: Tree) -> list[Footage]:
     for path in paths:
         by_video[re.sub("-(DPM|FRCNN|SDP)$", "", tree.relative(path.parent.parent))].append(path)
     named = {*(tree.settings.train or ()), *(tree.settings.test or ())}
-    sequences = []
+    copies_of = {}
     for copies in by_video.values():
         for path in [path for path in copies if path.parent.parent.name in named] or copies[:1]:
-            sequences.append(_sequence(path, tree))
-            if len(copies) > 1:
-                sequences[-1].notes.append(f"the same video is there {len(copies)} times; its copies are left out")
+            copies_of[path] = len(copies)
+    boxes = {path: _boxes(path, tree.settings.min_visibility) for path in copies_of}
+    usual = None if any(0 in frames for frames in boxes.values()) else 1  # where one counts from 0, others may
+    sequences = []
+    for path, count in copies_of.items():
+        sequences.append(gather_clip(_clip(path, boxes[path], usual, tree), tree))
+        if count > 1:
+            sequences[-1].notes.append(f"the same video is there {count} times; its copies are left out")
     return sequences
 
 
-def _sequence(path: Path, tree: Tree) -> Footage:
-    folder, files, classes = path.parent.parent, [path], _CLASSES
-    if (own_classes := path.with_name("labels.txt")).is_file():  # as CVAT exports it
-        files.append(own_classes)
-        classes = [name.strip().lower().replace("_", " ") for name in read_text(own_classes).strip().split("\n")]
-    boxes, info = _boxes(path, classes, tree.settings.min_visibility), configparser.ConfigParser(interpolation=None)
+def _clip(path: Path, boxes: dict[int, list[Annotation]], usual: int | None, tree: Tree) -> Clip:
+    folder = path.parent.parent
+    frames_folder, length, size = _sequence_info(folder / "seqinfo.ini")
+    name = folder.resolve().name if folder == tree.root else folder.name
+    pixels = inside(folder, frames_folder)
+    if not pixels.is_dir() or tree.settings.images:
+        pixels = tree.footage(name, path, alone=False)
+    numbering: Numbering = Customary(usual, has_frame_0=0 in boxes)
+    pictures = tree.pictures_by_folder.get(pixels, [])
+    is_from_cvat = path.with_name("labels.txt").is_file() and 0 not in boxes
+    if is_from_cvat and pictures and not any(picture.stem.isdigit() for picture in pictures):
+        # CVAT writes a picture's name as its frame if that is a number, and else its place, counted from 1.
+        numbering = ByPosition(range(1, max(len(pictures), length, *boxes) + 1))
+    split = tree.relative(folder.parent)
+    return Clip(name, boxes, numbering, pixels, files_of(path), size, split, is_complete=True, length=length)
+
+
+def _sequence_info(path: Path) -> tuple[str, int, Size | None]:
+    """The frames' folder, their count or 0, and their size."""
+    if not path.is_file():
+        return "img1", 0, None
+    check_is_text(path)
+    info = configparser.ConfigParser(interpolation=None)
     try:
-        if (folder / "seqinfo.ini").is_file():
-            files.insert(0, folder / "seqinfo.ini")
-            info.read_string(read_text(files[0]))
+        info.read_string(read_text(path))
         count, width, height = (
             info.getint("Sequence", key, fallback=0) for key in ("seqLength", "imWidth", "imHeight")
         )
     except (configparser.Error, ValueError) as error:
-        raise InputError(f"{files[0]}: is damaged ({error}). Correct it, or remove it.") from error
-    frames = inside(folder, info.get("Sequence", "imDir", fallback="img1"))
-    name = folder.resolve().name if folder == tree.root else folder.name
-    return gather_clip(
-        name,
-        boxes,
-        frames if frames.is_dir() and not tree.settings.images else tree.footage(name, path, alone=False),
-        files,
-        tree,
-        looked_at=range(min(MAX_FRAMES, max(count, max(boxes, default=-1) + 1))),
-        size=(width, height) if width and height else None,
-        first_number=1,
-        split=tree.relative(folder.parent),
-    )
+        raise InputError(f"{path}: is damaged ({error}). Correct it, or remove it.") from error
+    size = (width, height) if width and height else None
+    return info.get("Sequence", "imDir", fallback="img1"), max(0, min(count, MAX_FRAMES)), size
 
 
-def _boxes(path: Path, classes: list[str], min_visibility: float) -> dict[int, list[Annotation]]:
+def _boxes(path: Path, min_visibility: float) -> dict[int, list[Annotation]]:
+    classes = _CLASSES
+    if (own_classes := path.with_name("labels.txt")).is_file():  # as CVAT exports it
+        classes = [name.lower().replace("_", " ") for name in read_lines(own_classes)]
+    check_is_text(path)
     boxes, widths = defaultdict(list), set()
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not (cells := re.findall(r"[^,\s]+", line)):
@@ -80,19 +105,20 @@ def _boxes(path: Path, classes: list[str], min_visibility: float) -> dict[int, l
         except ValueError:
             values = []
         widths.add(len(values))
-        if len(values) < 6 or len(widths) > 1 or not math.isfinite(sum(values)) or values[0] < 1:
-            raise InputError(
-                f"{path}, line {number}: expected frame (from 1), id, left, top, width, height, … as above."
-            )
+        if len(values) < 6 or len(widths) > 1 or not math.isfinite(sum(values)) or not 0 <= values[0] <= MAX_FRAMES:
+            raise InputError(f"{path}, line {number}: expected frame, id, left, top, width, height, … as above.")
         frame, track, left, top, width, height, *rest = values
-        # MOT15 has ten columns, whose last three are a place in the world and no class.
-        used, kind, visible = rest if len(rest) == 3 else (rest[0] if rest else 1, -1, 1)
+        if len(values) == 10 and classes is _CLASSES:  # MOT15, whose last three are a place in the world
+            rest = rest[:1]
+        used, kind, visible = [*rest, *_DEFAULTS[len(rest) :]][:3]
+        if classes is not _CLASSES and kind > len(classes):
+            raise InputError(f"{own_classes}: names {len(classes)} classes, but gt.txt has class {kind:g}. Add it.")
         name = "person" if kind == -1 else classes[int(kind) - 1] if 1 <= kind <= len(classes) else f"class {kind:g}"
         label = "person" if name in _PEOPLE else name
         # In the challenge's own files the flag is 0 for all but pedestrians.
         ignored = name in _PERSON_LIKE or (not used and (label == "person" or classes is not _CLASSES))
         flaw = first_flaw(name == "crowd", ignored, occluded=0 <= visible < min_visibility)
-        boxes[int(frame) - 1].append(
+        boxes[int(frame)].append(
             Annotation(label, Box(left - 1, top - 1, width, height), f"{track:g}" if track >= 0 else None, flaw)
         )
     return boxes
