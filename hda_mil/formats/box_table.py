@@ -15,7 +15,7 @@ _NAMES = {
     "picture": "filename file image imagename imagefile imagepath filepath path picture img imageid",
     "frame": "frame frameid framenumber frameno frameindex",
     "sequence": "sequence video videoname camera clip videoid videofile videofilename videopath sourcevideo "
-    "sequenceid sequencename seq seqid seqname clipid clipname cameraid",
+    "sequenceid sequencename seqid seqname clipid clipname cameraid",
     "label": "class label classname category categoryname labelname type name classid categoryid labelid",
     "track": "track trackid objectid personid",
     "left": "x xmin x1 left xtl bbleft bboxx",

@@ -153,3 +153,9 @@ def test_videos_are_found_by_their_suffix(tmp_path, suffix):
     film(tmp_path / f"v{suffix}", 4, white=[2])
     lay_out(tmp_path, {"boxes.csv": f"video,frame,x,y,w,h\nv{suffix},2,1,1,8,8\n"})
     assert read(tmp_path).sequences["v"].pixels.name == f"v{suffix}"
+
+
+@pytest.mark.parametrize("separator", ["\t", " ", ", "])
+def test_mot_with_other_separators(tmp_path, separator):
+    files = {"img1/1.png": False, "img1/2.png": True, "gt/gt.txt": mot([2]).replace(",", separator)}
+    assert count_checked(lay_out(tmp_path, files)) == (2, 1)

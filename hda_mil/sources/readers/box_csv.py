@@ -68,7 +68,8 @@ def _stills(path: Path, rows: list[BoxRow], settings: SourceSettings) -> list[St
         video = without_video_suffix(row.sequence)
         name = f"{video}/{row.picture}" if video else row.picture  # a folder that is not there is passed over
         if (name, row.split) not in stills:
-            stills[name, row.split] = Still(name, row.picture_size, [], path, row.split or path.stem, video=video)
+            split = f"{path.stem}/{row.split}"
+            stills[name, row.split] = Still(name, row.picture_size, [], path, split, video=video)
         stills[name, row.split].annotations.extend(_annotations(row, settings))
     return list(stills.values())
 

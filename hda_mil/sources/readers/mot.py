@@ -98,15 +98,19 @@ def _boxes(path: Path, min_visibility: float) -> dict[int, list[Annotation]]:
     check_is_text(path)
     boxes, widths = defaultdict(list), set()
     for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not (cells := re.findall(r"[^,\s]+", line)):
+        if not (row := line.strip(", \t")):
             continue
+        cells = re.split(r"\s*,\s*|\s+", row)
         try:
             values = list(map(float, cells))
         except ValueError:
             values = []
         widths.add(len(values))
         if len(values) < 6 or len(widths) > 1 or not math.isfinite(sum(values)) or not 0 <= values[0] <= MAX_FRAMES:
-            raise InputError(f"{path}, line {number}: expected frame, id, left, top, width, height, … as above.")
+            raise InputError(
+                f"{path}, line {number}: expected frame, id, left, top, width, height, … as plain numbers "
+                "between commas, as many in each line. Correct it."
+            )
         frame, track, left, top, width, height, *rest = values
         if len(values) == 10 and classes is _CLASSES:  # MOT15, whose last three are a place in the world
             rest = rest[:1]

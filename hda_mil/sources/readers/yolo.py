@@ -8,6 +8,7 @@ from hda_mil.errors import InputError
 from hda_mil.files import head, read_text
 from hda_mil.geometry import Box
 from hda_mil.records import Annotation, Footage
+from hda_mil.sources.readers import mot
 from hda_mil.sources.readers.yolo_config import Classes, Configs
 from hda_mil.sources.readers.yolo_split import read_split
 from hda_mil.sources.stills import Still, gather_stills
@@ -19,7 +20,7 @@ _VISIBLE = 2  # a keypoint's flag, which no share of a picture reaches
 
 
 def recognises(path: Path) -> bool:
-    return path.suffix.lower() == ".txt" and bool(_FIRST_LINE.match(head(path)))
+    return path.suffix.lower() == ".txt" and not mot.recognises(path) and bool(_FIRST_LINE.match(head(path)))
 
 
 def resembles(path: Path, tree: Tree, is_near: bool) -> bool:
