@@ -4,13 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils.validation import has_fit_parameter
 
+from hda_mil.errors import InputError
 from hda_mil.evaluation.methods import SUPERVISED, Candidate
 from hda_mil.files import checksum, fingerprint
 from hda_mil.formats.bag_data import Array, BagData
-from hda_mil.mil.bags import Bags, as_bags, as_labels
+from hda_mil.mil.bags import Bags, as_bags
 from hda_mil.mil.base import BagClassifier
+from hda_mil.mil.folds import select_groups
+from hda_mil.mil.nesting import fit_with_groups
+from hda_mil.mil.targets import UnknownPositiveError, as_instance_labels, as_labels
 
 _DETAILS = ("n_iter", "termination", "alpha", "approximate")
 
@@ -23,9 +26,20 @@ class Training(NamedTuple):
 
     @classmethod
     def of(cls, data: BagData) -> "Training":
-        known = None if data.instance_labels is None else np.concatenate(data.instance_labels)
+        """With 1 for a positive bag or instance and 0 for a negative one, whatever their labels were."""
         bags = as_bags(data.bags)
-        return cls(bags, as_labels(data.labels, bags)[1].astype(np.int64), data.groups, known)
+        try:
+            classes, positive = as_labels(data.labels, bags)
+        except UnknownPositiveError:
+            first, second = np.unique(data.labels).tolist()
+            raise InputError(
+                f"The bags' labels are {first!r} and {second!r}, and nothing says which bags hold the concept. Give "
+                "the BagData 1 for those and 0 for the others, or read the file with load_bags(path, positive=…)."
+            ) from None
+        known = None
+        if data.instance_labels is not None:
+            known = as_instance_labels(np.concatenate(data.instance_labels), classes).astype(np.int64)
+        return cls(bags, positive.astype(np.int64), data.groups, known)
 
     def checksum(self) -> str:
         arrays = self.bags.X, self.bags.sizes, self.labels, self.groups, self.instance_labels
@@ -35,7 +49,7 @@ class Training(NamedTuple):
         return Training(
             self.bags.select(indices),
             self.labels[indices],
-            None if self.groups is None else self.groups[indices],
+            select_groups(self.groups, indices),
             None if self.instance_labels is None else self.instance_labels[self.bags.rows_of(indices)],
         )
 
@@ -49,12 +63,10 @@ def fit_each(candidates: Sequence[Candidate], training: Training) -> Iterator[tu
     for position in sorted(range(len(candidates)), key=shared_work):
         model = candidates[position].estimator()
         extras: dict[str, Any] = {}
-        if has_fit_parameter(model, "groups") and training.groups is not None:
-            extras["groups"] = training.groups
         if candidates[position].method.id == SUPERVISED:
             known = training.instance_labels
             extras["instance_labels"] = None if known is None else training.bags.split(known)
-        model.fit(_bags_for(model, training.bags), training.labels.copy(), **extras)
+        fit_with_groups(model, _bags_for(model, training.bags), training.labels.copy(), training.groups, **extras)
         yield position, model
 
 

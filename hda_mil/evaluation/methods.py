@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hda_mil.errors import InputError
 from hda_mil.settings import suggest
@@ -50,10 +50,12 @@ class Method:
     grid: Grid | None = None
     """The settings to choose among. None stands for the kernels and their grids."""
 
-    def candidates(self, kernels: Iterable[str]) -> list[Candidate]:
+    def candidates(self, kernels: Iterable[str], scale: bool | Literal["auto"] = "auto") -> list[Candidate]:
+        """Every combination of settings. `scale` is for our own learners: a user's estimator keeps its own."""
+        scaling = {"scale": scale} if scale != "auto" and isinstance(self.learner, str) else {}
         grids = {"": self.grid} if self.grid is not None else {k: {"kernel": [k], **KERNEL_GRIDS[k]} for k in kernels}
         return [
-            Candidate(self, kernel, dict(zip(grid, values, strict=True)))
+            Candidate(self, kernel, dict(zip(grid, values, strict=True)) | scaling)
             for kernel, grid in grids.items()
             for values in product(*grid.values())
         ]

@@ -57,7 +57,7 @@ class ApproximateMachine(Machine):
 
     def scorer(self, solution: Solution) -> Scorer:
         coefficients = solution.coefficients @ self.features.normalization_
-        return Scorer(self.space.standardise, self.kernel, self.features.components_, coefficients, solution.intercept)
+        return Scorer(self.space.scaler, self.kernel, self.features.components_, coefficients, solution.intercept)
 
     def with_points(self, points: Array) -> Self:
         return replace(self, matrix=np.vstack([self.matrix, _transform(self.features, points)]))

@@ -1,6 +1,6 @@
 """A learner that needs no settings, and no knowledge of the rate."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -9,7 +9,8 @@ from sklearn.utils import check_random_state
 from hda_mil.mil.bags import Array, Bags
 from hda_mil.mil.base import InstanceClassifier
 from hda_mil.mil.committee import TRUST, Committee, Votes
-from hda_mil.mil.folds import most_folds, stratified_folds
+from hda_mil.mil.folds import folds_if_possible
+from hda_mil.mil.scaling import Scale
 
 _FOLDS = 4
 _TREES = 150
@@ -50,14 +51,17 @@ class AutoMIL(InstanceClassifier):
 
     It sees only the training bags, their labels and their groups. Instances have a blend of their own, so a bag's
     label is not simply that of its best instance. After `fit`, `member_aucs_` holds each member's out-of-fold AUC.
+    `scale` and `positive` are as in `KernelLearner`.
     """
 
-    def __init__(self, *, random_state: int = 0) -> None:
+    def __init__(self, *, scale: Scale = "auto", positive: Any = None, random_state: int = 0) -> None:
+        self.scale = scale
+        self.positive = positive
         self.random_state = random_state
 
     def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
         random = check_random_state(self.random_state)
-        self.committee_ = Committee.fit(bags, positive, _TREES, random)
+        self.committee_ = Committee.fit(bags, positive, self.scale, _TREES, random)
         self.approximate_ = self.committee_.bag_margin.approximate_
         of_bags, of_instances = self._held_out_votes(bags, positive, groups, random)
         aucs = _aucs(of_bags, positive)
@@ -73,15 +77,13 @@ class AutoMIL(InstanceClassifier):
     def _held_out_votes(
         self, bags: Bags, positive: Array, groups: Array | None, random: np.random.RandomState
     ) -> Votes:
-        if most_folds(positive, groups) < 2:
-            groups = None
-        if most_folds(positive, groups) < 2:  # a class of one bag has nothing to hold out
+        folds = folds_if_possible(positive, groups, _FOLDS, random.randint(2**31 - 1))
+        if not folds:  # a class of one bag has nothing to hold out
             return self._votes(bags)
-        folds = stratified_folds(positive, groups, _FOLDS, random.randint(2**31 - 1))
-        votes = [
-            Committee.fit(bags.select(train), positive[train], _TREES // 5, random).vote(bags.select(held_out))
-            for train, held_out in folds
-        ]
+        votes = []
+        for train, held_out in folds:
+            committee = Committee.fit(bags.select(train), positive[train], self.scale, _TREES // 5, random)
+            votes.append(committee.vote(bags.select(held_out)))
         order = np.concatenate([held_out for _, held_out in folds])
         of_bags, of_instances = map(np.hstack, zip(*votes, strict=True))
         return Votes(of_bags[:, np.argsort(order)], of_instances[:, np.argsort(bags.rows_of(order))])

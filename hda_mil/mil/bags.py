@@ -1,4 +1,4 @@
-"""Bags and their labels, checked in one place."""
+"""Bags, checked in one place."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import pairwise
@@ -6,11 +6,10 @@ from statistics import mode
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
 from hda_mil.errors import InputError
-from hda_mil.labels import meaning, plain_positive
 
 Array = NDArray[Any]
 BagsLike = Iterable[Any]
@@ -132,34 +131,3 @@ def _as_array(number: int, bag: Any) -> Array:
             f"Bag {number} has shape {array.shape}, not (instances, features). A bag of one instance is [[…]]."
         )
     return array
-
-
-def as_labels(y: ArrayLike, bags: Bags) -> tuple[Array, Array]:
-    """The negative and the positive class, and whether each bag is positive.
-
-    The class that sorts last is positive, unless the words plainly say otherwise, as musk and non-musk do.
-    """
-    if isinstance(y, list | tuple) or getattr(y, "dtype", None) == np.dtype(object):
-        for number, label in enumerate(y):  # type: ignore[arg-type]
-            if np.size(label) != 1:
-                raise InputError(f"Bag {number} has a label for each instance. Give one label for each bag.")
-    labels = np.asarray(y)
-    if labels.size != len(bags):
-        cause = ": that is a label for each instance" if labels.size == len(bags.X) else ""
-        raise InputError(f"There are {labels.size} labels for {len(bags)} bags{cause}. Give one label for each bag.")
-    labels = labels.ravel()
-    for number, label in enumerate(labels.tolist()):
-        if label is None or label != label:
-            raise InputError(f"Bag {number} has no label: it is {label}.")
-    classes, index = np.unique(labels, return_inverse=True)
-    if len(classes) == 1:
-        raise InputError(f"All bags are of one class, {classes.tolist()[0]!r}. Give positive and negative bags.")
-    if len(classes) > 2:
-        raise InputError(
-            f"The bags have {len(classes)} classes. For more than two, wrap the learner in "
-            "sklearn.multiclass.OneVsRestClassifier."
-        )
-    words = [meaning(label) for label in classes] if isinstance(classes[0], str) else []
-    if len(set(words)) == 2 and plain_positive(set(words)) == words[0]:
-        return classes[::-1], index == 0
-    return classes, index == 1

@@ -1,19 +1,28 @@
 """What every learner has in common: it is checked here, and writes only its own algorithm."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted
 
 from hda_mil.errors import InputError
-from hda_mil.mil.bags import Array, Bags, BagsLike, as_bags, as_labels
+from hda_mil.mil.bags import Array, Bags, BagsLike, as_bags
+from hda_mil.mil.targets import as_labels
 
 
 class BagClassifier(ClassifierMixin, BaseEstimator, ABC):
     """A binary classifier of bags. After `fit`, `positive_class_` is the label of the bags that hold the concept."""
+
+    positive: Any = None
+
+    # For scikit-learn's metadata routing, which takes any argument that is not called X or y for metadata.
+    __metadata_request__fit: ClassVar = {"bags": UNUSED, "groups": True}
+    __metadata_request__predict: ClassVar = {"bags": UNUSED}
+    __metadata_request__decision_function: ClassVar = {"bags": UNUSED}
 
     def fit(self, bags: BagsLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn from one label a bag. A learner that validates internally keeps each of `groups` together."""
@@ -41,9 +50,13 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Turns a score for the concept into one for `classes_[1]`, and back."""
         return 1 if self.positive_class_ == self.classes_[1] else -1
 
+    def _named_positive(self) -> Any:
+        """The label that the user has called positive, or None."""
+        return self.positive
+
     def _begin_fit(self, bags: BagsLike, y: ArrayLike) -> tuple[Bags, Array]:
         checked = as_bags(bags)
-        self._negative_and_positive, positive = as_labels(y, checked)
+        self._negative_and_positive, positive = as_labels(y, checked, self._named_positive())
         self.classes_, self.positive_class_ = np.sort(self._negative_and_positive), self._negative_and_positive[1]
         self._column_names = checked.names
         self.n_features_in_ = checked.X.shape[1]

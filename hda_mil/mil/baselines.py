@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 from hda_mil.errors import InputError
 from hda_mil.mil.bags import Array, Bags, BagsLike
 from hda_mil.mil.base import InstanceClassifier
-from hda_mil.mil.kernels import Kernel, Standardiser, blocks
+from hda_mil.mil.kernels import Kernel, blocks
+from hda_mil.mil.scaling import Scaler
 from hda_mil.mil.svm import KernelLearner, signs
+from hda_mil.mil.targets import as_instance_labels
 
 
 class SingleInstanceSVM(KernelLearner, InstanceClassifier):
@@ -25,7 +27,7 @@ class SingleInstanceSVM(KernelLearner, InstanceClassifier):
 class SupervisedSVM(SingleInstanceSVM):
     """An SVM that is told the instances' labels: a reference, and no multiple-instance learner.
 
-    It is no ceiling for bag accuracy, since one false window turns a bag.
+    It is no ceiling for bag accuracy, since one false positive window makes the whole bag positive.
     """
 
     def fit(
@@ -36,8 +38,7 @@ class SupervisedSVM(SingleInstanceSVM):
         given = [np.ravel(labels) for labels in (() if instance_labels is None else instance_labels)]
         if list(map(len, given)) != checked.sizes.tolist():
             raise InputError("The supervised reference needs instance_labels, with a label for every instance.")
-        labels = np.concatenate(given)
-        targets = signs(labels == (self.positive_class_ if np.isin(labels, self.classes_).all() else 1))
+        targets = signs(as_instance_labels(np.concatenate(given), self._negative_and_positive))
         if np.ptp(targets) == 0:
             raise InputError("The supervised reference needs both positive and negative instance_labels.")
         machine = self._machine(checked)
@@ -53,20 +54,20 @@ class SetKernelSVM(KernelLearner):
 
     def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
         machine = self._machine(bags)
-        weights = bags.summing(1 / _lengths(bags, machine.space.standardise, machine.kernel))
+        weights = bags.summing(1 / _lengths(bags, machine.space.scaler, machine.kernel))
         self.svm_ = machine.fit_sums(weights, signs(positive), self._costs(positive))
 
     def _score_bags(self, bags: Bags) -> Array:
         svm = self.svm_
-        return bags.sum(svm(bags) - svm.intercept) / _lengths(bags, svm.standardise, svm.kernel) + svm.intercept
+        return bags.sum(svm(bags) - svm.intercept) / _lengths(bags, svm.scaler, svm.kernel) + svm.intercept
 
 
-def _lengths(bags: Bags, standardise: Standardiser, kernel: Kernel) -> Array:
+def _lengths(bags: Bags, scaler: Scaler, kernel: Kernel) -> Array:
     """Of each bag's sum in kernel space."""
 
     def measure() -> Array:
-        members = bags.split(standardise.of(bags))
+        members = bags.split(scaler.of(bags))
         squares = [sum(kernel(part, bag).sum() for part in blocks(bag, len(bag))) for bag in members]
         return np.sqrt(np.maximum(squares, 1e-12))
 
-    return bags.remember("lengths", (standardise, kernel), measure)
+    return bags.remember("lengths", (scaler, kernel), measure)

@@ -7,8 +7,9 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from hda_mil.mil.bags import Array, Bags
 from hda_mil.mil.baselines import SetKernelSVM, SingleInstanceSVM
-from hda_mil.mil.kernels import Space, Standardiser
+from hda_mil.mil.kernels import Space
 from hda_mil.mil.margin import BagMarginSVM
+from hda_mil.mil.scaling import Scale, Scaler
 
 TRUST = {
     "summary forest": 2,
@@ -33,7 +34,7 @@ class Votes(NamedTuple):
 
 
 class Committee(NamedTuple):
-    standardise: Standardiser
+    scaler: Scaler
     summary_forest: Any
     """Sees a bag as its features' minimum, maximum and mean. Best where the bag as a whole differs."""
     diluted_forest: Any
@@ -48,39 +49,39 @@ class Committee(NamedTuple):
     narrow_bag_margin: BagMarginSVM
 
     @classmethod
-    def fit(cls, bags: Bags, positive: Array, trees: int, random: np.random.RandomState) -> Self:
+    def fit(cls, bags: Bags, positive: Array, scale: Scale, trees: int, random: np.random.RandomState) -> Self:
         def forest(X: Array, labels: Array, count: int) -> Any:
             by_column = np.asfortranarray(X)  # as trees read it
             return ExtraTreesClassifier(count, random_state=random.randint(2**31 - 1)).fit(by_column, labels)
 
-        space = Space.of(bags)
+        space = Space.of(bags, scale)
         standard = Bags(space.points, bags.sizes)
-        bag_margin = BagMarginSVM(C=10).fit(bags, positive)
+        bag_margin = BagMarginSVM(C=10, scale=scale).fit(bags, positive)
         witnesses = bags.starts + bag_margin.training_witnesses_
         negatives = random.permutation(np.flatnonzero(~bags.spread(positive)))[:_MOST_NEGATIVES]
         instances = np.concatenate([witnesses[positive], negatives])
         summaries = _summaries(standard)
         both = np.vstack([summaries, _summaries(_diluted(standard, positive, witnesses, random))])
         return cls(
-            space.standardise,
+            space.scaler,
             forest(summaries, positive, trees),
             forest(both, np.tile(positive, 2), trees // 2),
             bag_margin,
             forest(space.points[instances], bags.spread(positive)[instances], trees // 3),
-            SetKernelSVM(C=10, width=0.25).fit(bags, positive),
-            SingleInstanceSVM(C=10, width=0.25).fit(bags, positive),
-            BagMarginSVM(C=10, width=0.25).fit(bags, positive),
+            SetKernelSVM(C=10, width=0.25, scale=scale).fit(bags, positive),
+            SingleInstanceSVM(C=10, width=0.25, scale=scale).fit(bags, positive),
+            BagMarginSVM(C=10, width=0.25, scale=scale).fit(bags, positive),
         )
 
     def vote(self, bags: Bags) -> Votes:
-        standard = Bags(self.standardise.of(bags).astype(np.float32), bags.sizes)
+        standard = Bags(self.scaler.of(bags).astype(np.float32), bags.sizes)
         summaries = _summaries(standard)
         margins = np.concatenate(self.bag_margin.score_instances(bags))
-        likeness = _lean(self.witness_forest, standard.X)
+        likeness = _forest_margin(self.witness_forest, standard.X)
         plain = np.concatenate(self.single_instance.score_instances(bags))
         of_bags = [
-            _lean(self.summary_forest, summaries),
-            _lean(self.diluted_forest, summaries),
+            _forest_margin(self.summary_forest, summaries),
+            _forest_margin(self.diluted_forest, summaries),
             self.set_kernel.decision_function(bags),
             bags.mean(plain),
             bags.max(margins),
@@ -91,7 +92,7 @@ class Committee(NamedTuple):
         return Votes(np.array(of_bags), np.array([margins, likeness, plain]))
 
 
-def _lean(forest: Any, X: Array) -> Array:
+def _forest_margin(forest: Any, X: Array) -> Array:
     return 2 * forest.predict_proba(X)[:, 1] - 1
 
 

@@ -1,5 +1,7 @@
 """Folds over bags."""
 
+from contextlib import suppress
+
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
@@ -8,6 +10,10 @@ from hda_mil.mil.bags import Array
 
 Fold = tuple[Array, Array]
 """The indices to train on, and those held out."""
+
+
+def select_groups(groups: Array | None, indices: Array) -> Array | None:
+    return None if groups is None else groups[indices]
 
 
 def most_folds(positive: Array, groups: Array | None) -> int:
@@ -33,3 +39,10 @@ def stratified_folds(positive: Array, groups: Array | None, count: int, seed: in
         f"Cross-validation needs each class in at least two groups of bags, and there are {positive.sum()} positive "
         f"and {(~positive).sum()} negative bags. Use more bags, or smaller groups."
     )
+
+
+def folds_if_possible(positive: Array, groups: Array | None, count: int, seed: int) -> list[Fold]:
+    """Folds that keep groups together; or else, if a class is one group, plain folds; or else none."""
+    with suppress(InputError):
+        return stratified_folds(positive, groups, count, seed)
+    return [] if groups is None else folds_if_possible(positive, None, count, seed)

@@ -9,10 +9,11 @@ from scipy.special import expit
 from hda_mil.errors import InputError
 from hda_mil.mil.bags import Array, Bags, BagsLike
 from hda_mil.mil.base import InstanceClassifier
-from hda_mil.mil.folds import Fold, most_folds, stratified_folds
+from hda_mil.mil.folds import Fold, folds_if_possible, select_groups
 from hda_mil.mil.kernels import KernelName
 from hda_mil.mil.posteriors import ClassifierPosterior, PlattPosterior
 from hda_mil.mil.rules import RULES, AlphaEstimator, Rule, concept_posterior, concept_score, estimate_alpha
+from hda_mil.mil.scaling import Scale
 from hda_mil.mil.svm import Approximate, ClassWeight, KernelLearner, check_choice, signs
 
 _FOLDS = 5
@@ -24,10 +25,11 @@ class GammaRule(KernelLearner, InstanceClassifier):
     Parameters
     ----------
     C, kernel, width, degree, class_weight, approximate : of the default classifier, an SVM; see `KernelLearner`.
-    classifier : any scikit-learn classifier, in place of that SVM. It gets standardised features.
+    scale, positive : see `KernelLearner`.
+    classifier : any scikit-learn classifier, in place of that SVM. With `scale=False` it gets the raw features.
     rule : "gamma", "sum", "product", "presence", "vote" or "mean". Changing it needs no new fit.
-    alpha : the share of concept instances in a positive bag, or how to estimate it out of fold:
-        "threshold" (the paper's estimator) or "ratio" (Elkan and Noto's).
+    alpha : the share of concept instances in a positive bag, or how to estimate it: "threshold" (the paper's
+        estimator) or "ratio" (Elkan and Noto's). Both use folds that keep each bag, and each group, together.
     alpha_classifier : gives the posteriors for that estimate, if not the main classifier.
     random_state : seeds the folds.
 
@@ -47,13 +49,24 @@ class GammaRule(KernelLearner, InstanceClassifier):
         degree: int = 2,
         class_weight: ClassWeight = "balanced",
         approximate: Approximate = "auto",
+        scale: Scale = "auto",
+        positive: Any = None,
         classifier: Any = None,
         rule: Rule = "gamma",
         alpha: float | AlphaEstimator = "threshold",
         alpha_classifier: Any = None,
         random_state: int = 0,
     ) -> None:
-        super().__init__(C, kernel, width=width, degree=degree, class_weight=class_weight, approximate=approximate)
+        super().__init__(
+            C,
+            kernel,
+            width=width,
+            degree=degree,
+            class_weight=class_weight,
+            approximate=approximate,
+            scale=scale,
+            positive=positive,
+        )
         self.classifier = classifier
         self.rule = rule
         self.alpha = alpha
@@ -80,44 +93,73 @@ class GammaRule(KernelLearner, InstanceClassifier):
         check_choice("rule", self.rule, tuple(RULES))
         if not (0 < self.alpha <= 1 if isinstance(self.alpha, Real) else self.alpha in get_args(AlphaEstimator)):
             raise InputError(f"alpha must be above 0 and at most 1, 'threshold' or 'ratio', not {self.alpha!r}.")
-        labels = bags.spread(positive)
         self.beta_ = float(positive.mean())
-        if self.classifier is None:
-            key = (
-                self._machine(bags).identity,
-                self._costs_for_bag_labels(positive),
-                positive.tobytes(),
-                self.random_state,
-            )
-            self.posterior_, held_out = bags.remember("posterior", key, lambda: self._fit_svm(bags, positive))
-        else:
-            self.posterior_ = ClassifierPosterior.fit(self.classifier, bags.X, labels)
-        if not isinstance(self.alpha, str):
-            self.alpha_ = float(self.alpha)
-            return
-        if (other := self.classifier if self.alpha_classifier is None else self.alpha_classifier) is not None:
-            held_out = np.empty(len(labels))
-            for train, test in self._instance_folds(bags, positive):
-                held_out[test] = ClassifierPosterior.fit(other, bags.X[train], labels[train]).of_instances(bags.X[test])
-        self.alpha_ = estimate_alpha(expit(held_out), labels, self.beta_, self.alpha)
-
-    def _fit_svm(self, bags: Bags, positive: Array) -> tuple[PlattPosterior, Array]:
-        """The calibrated SVM, and the out-of-fold log-odds of the training instances."""
-        machine, whole = self._machine(bags), self._fit_to_bag_labels(bags, positive)
-        labels, scores = bags.spread(positive), np.empty(len(bags.X))
-        for train, test in self._instance_folds(bags, positive):
-            targets = np.zeros(len(labels), np.int8)
-            targets[train] = signs(labels[train])
-            scores[test] = machine.fit(targets, self._costs_for_bag_labels(positive), start=whole).scores[test]
-        posterior = PlattPosterior.fit(machine.scorer(whole), scores, labels)
-        return posterior, posterior.from_scores(scores)
-
-    def _instance_folds(self, bags: Bags, positive: Array) -> list[Fold]:
         labels = bags.spread(positive)
-        if most_folds(labels, None) < 2:  # a class of one instance has nothing to hold out
-            return [(np.arange(len(labels)), np.arange(len(labels)))]
-        key = positive.tobytes(), self.random_state
-        return bags.remember("instance folds", key, lambda: stratified_folds(labels, None, _FOLDS, self.random_state))
+        instance_groups = None if groups is None else bags.spread(groups)
+        if self.classifier is None:
+            # Folds over instances: with whole bags held out the sigmoid is flatter, and misses low rates.
+            folds = self._folds_over_instances(bags, positive)
+            self.posterior_, _ = self._calibrated_svm(bags, positive, folds, "posterior")
+        else:
+            self.posterior_ = ClassifierPosterior.fit(self.classifier, bags.X, labels, instance_groups, self.scale)
+        if isinstance(self.alpha, str):
+            folds = self._folds_over_bags(bags, positive, groups)
+            held_out = self._held_out_log_odds(bags, positive, instance_groups, folds)
+            self.alpha_ = estimate_alpha(expit(held_out), labels, self.beta_, self.alpha)
+        else:
+            self.alpha_ = float(self.alpha)
+
+    def _held_out_log_odds(
+        self, bags: Bags, positive: Array, instance_groups: Array | None, folds: list[Fold]
+    ) -> Array:
+        """Of each training instance, for the estimate of α."""
+        classifier = self.classifier if self.alpha_classifier is None else self.alpha_classifier
+        if classifier is None:
+            return self._calibrated_svm(bags, positive, folds, "posterior for alpha")[1]
+        labels, log_odds = bags.spread(positive), np.empty(len(bags.X))
+        for train, held_out in folds:
+            groups = select_groups(instance_groups, train)
+            posterior = ClassifierPosterior.fit(classifier, bags.X[train], labels[train], groups, self.scale)
+            log_odds[held_out] = posterior.of_instances(bags.X[held_out])
+        return log_odds
+
+    def _calibrated_svm(
+        self, bags: Bags, positive: Array, folds: list[Fold], name: str
+    ) -> tuple[PlattPosterior, Array]:
+        """The SVM with a sigmoid fitted out of fold, and the out-of-fold log-odds. Rules share them under `name`."""
+        machine, costs = self._machine(bags), self._costs_for_bag_labels(positive)
+
+        def calibrate() -> tuple[PlattPosterior, Array]:
+            whole = self._fit_to_bag_labels(bags, positive)
+            labels, scores = bags.spread(positive), np.empty(len(bags.X))
+            for train, held_out in folds:
+                targets = np.zeros(len(labels), np.int8)
+                targets[train] = signs(labels[train])
+                scores[held_out] = machine.fit(targets, costs, start=whole).scores[held_out]
+            posterior = PlattPosterior.fit(machine.scorer(whole), scores, labels)
+            return posterior, posterior.from_scores(scores)
+
+        key = machine.identity, costs, positive.tobytes(), tuple(held_out.tobytes() for _, held_out in folds)
+        return bags.remember(name, key, calibrate)
+
+    def _folds_over_instances(self, bags: Bags, positive: Array) -> list[Fold]:
+        def split() -> list[Fold]:
+            everything = np.arange(len(bags.X))
+            folds = folds_if_possible(bags.spread(positive), None, _FOLDS, self.random_state)
+            return folds or [(everything, everything)]  # a class of one instance has nothing to hold out
+
+        return bags.remember("instance folds", (positive.tobytes(), self.random_state), split)
+
+    def _folds_over_bags(self, bags: Bags, positive: Array, groups: Array | None) -> list[Fold]:
+        """As rows of instances. A classifier that had seen part of a bag would recognise the rest, and α would rise."""
+
+        def split() -> list[Fold]:
+            folds = folds_if_possible(positive, groups, _FOLDS, self.random_state)
+            rows = [(bags.rows_of(train), bags.rows_of(held_out)) for train, held_out in folds]
+            return rows or self._folds_over_instances(bags, positive)  # a class of one bag must be split
+
+        key = positive.tobytes(), None if groups is None else tuple(groups.tolist()), self.random_state
+        return bags.remember("bag folds", key, split)
 
     def _score_instances(self, bags: Bags) -> Array:
         return concept_score(self.posterior_(bags), self.alpha_, self.beta_)

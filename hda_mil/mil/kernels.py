@@ -1,52 +1,23 @@
-"""The standardised feature space, and the kernels on it."""
+"""The scaled feature space, and the kernels on it."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from hda_mil.mil.bags import Array, Bags
+from hda_mil.mil.scaling import Scale, Scaler
 
 KernelName = Literal["linear", "poly", "rbf"]
 
 _MEDIAN_SAMPLE = 2000  # instances, evenly spaced, whose pairs give the median distance
 _BLOCK = 2**22
-_LARGEST_VALUE = 1e6  # in standard deviations; keeps a wild test value from overflowing
 
 
 def blocks(rows: Array, width: int) -> list[Array]:
     """The rows in parts, each small enough to be set against `width` others in memory."""
     step = max(1, _BLOCK // max(1, width))
     return [rows[start : start + step] for start in range(0, len(rows), step)]
-
-
-@dataclass(frozen=True, eq=False)
-class Standardiser:
-    """Gives each column mean 0 and variance 1 on the training instances, and drops the constant ones."""
-
-    varying: Array
-    mean: Array
-    deviation: Array
-
-    @classmethod
-    def fit(cls, X: Array) -> "Standardiser":
-        spread = X.max(axis=0).astype(np.float64) - X.min(axis=0)
-        mean = X.mean(axis=0, dtype=np.float64)
-        varying = spread > 1e-14 * np.abs(mean)  # anything less is rounding
-        if not varying.any():
-            return cls(~varying, mean, np.full(len(mean), np.inf))
-        centred = (X - mean) / np.where(varying, spread, 1)  # so that no square overflows or vanishes
-        deviation = spread * np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X))
-        return cls(varying, mean[varying], deviation[varying])
-
-    def __call__(self, X: Array) -> Array:
-        standard = (X if self.varying.all() else X[:, self.varying]) - self.mean
-        standard /= self.deviation
-        return np.clip(standard, -_LARGEST_VALUE, _LARGEST_VALUE, out=standard)
-
-    def of(self, bags: Bags) -> Array:
-        return bags.remember("standardised", self, lambda: self(bags.X))
 
 
 def squared_norms(X: Array) -> Array:
@@ -68,7 +39,7 @@ class Kernel(NamedTuple):
     degree: int = 1
 
     def __call__(self, A: Array, B: Array, dots: Array | None = None) -> Array:
-        """The matrix between two sets of standardised rows, whose dot products may be known already."""
+        """The matrix between two sets of scaled rows, whose dot products may be known already."""
         if self.name == "rbf":
             matrix = squared_distances(A, B, dots)
             matrix *= -1 / self.scale
@@ -84,15 +55,15 @@ class Kernel(NamedTuple):
 
 
 class Space:
-    """Training instances, standardised. Single precision, in which libsvm too keeps its kernel values."""
+    """Training instances, scaled. Single precision, in which libsvm too keeps its kernel values."""
 
-    def __init__(self, X: Array) -> None:
-        self.standardise = Standardiser.fit(X)
-        self.points = self.standardise(X).astype(np.float32)
+    def __init__(self, X: Array, scale: Scale) -> None:
+        self.scaler = Scaler.fit(X, scale)
+        self.points = self.scaler(X).astype(np.float32)
 
     @classmethod
-    def of(cls, bags: Bags) -> "Space":
-        return bags.remember("space", None, lambda: cls(bags.X))
+    def of(cls, bags: Bags, scale: Scale) -> "Space":
+        return bags.remember("space", scale, lambda: cls(bags.X, scale))
 
     @cached_property
     def dots(self) -> Array:

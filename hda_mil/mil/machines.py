@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hda_mil.mil.bags import Array, Bags
-from hda_mil.mil.kernels import Kernel, Space, Standardiser, blocks
+from hda_mil.mil.kernels import Kernel, Space, blocks
+from hda_mil.mil.scaling import Scaler
 from hda_mil.mil.solver import solve
 
 _MOST_SHARED = 2**24  # kernel values that some bags keep for the next model
@@ -28,7 +29,7 @@ class Solution(NamedTuple):
 class Scorer:
     """A fitted SVM: all that it takes to score new instances."""
 
-    standardise: Standardiser
+    scaler: Scaler
     kernel: Kernel
     points: Array
     coefficients: Array
@@ -39,14 +40,14 @@ class Scorer:
         return bags.remember("scores", self, lambda: self._score(bags))
 
     def _score(self, bags: Bags) -> Array:
-        X = self.standardise.of(bags)
+        X = self.scaler.of(bags)
         if len(X) * len(self.points) > _MOST_SHARED:
             support = np.flatnonzero(self.coefficients)
             points, coefficients = self.points[support].astype(np.float64), self.coefficients[support]
             sums = [self.kernel(block, points) @ coefficients for block in blocks(X, len(points))]
             return np.concatenate(sums) + self.intercept
         # Every model fitted to one space has the same points, so a whole selection needs one product.
-        key = self.standardise, id(self.points)
+        key = self.scaler, id(self.points)
         _, dots = bags.remember(
             "dots", key, lambda: (self.points, X @ self.points.astype(np.float64).T)
         )  # holds the id
@@ -63,9 +64,9 @@ class Machine(ABC):
     matrix: Array
 
     @property
-    def identity(self) -> tuple[type, Kernel]:
+    def identity(self) -> tuple[type, Scaler, Kernel]:
         """What tells this machine from others on the same instances, without keeping its matrix alive."""
-        return type(self), self.kernel
+        return type(self), self.space.scaler, self.kernel
 
     @abstractmethod
     def fit(self, targets: Array, costs: Costs, start: Solution | None = None) -> Solution:
@@ -76,7 +77,7 @@ class Machine(ABC):
 
     @abstractmethod
     def with_points(self, points: Array) -> Self:
-        """The same instances, followed by more standardised points."""
+        """The same instances, followed by more scaled points."""
 
     @abstractmethod
     def with_sums(self, weights: Any) -> Self:
@@ -106,7 +107,7 @@ class ExactMachine(Machine):
         return Solution(a, intercept, scores, a @ products / 2 + weights @ np.maximum(0, 1 - targets * scores))
 
     def scorer(self, solution: Solution) -> Scorer:
-        return Scorer(self.space.standardise, self.kernel, self.space.points, solution.coefficients, solution.intercept)
+        return Scorer(self.space.scaler, self.kernel, self.space.points, solution.coefficients, solution.intercept)
 
     def with_points(self, points: Array) -> Self:
         return self._extended(self.kernel(points, self.space.points), self.kernel(points, points))

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from numbers import Integral
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from hda_mil.mil.bags import Array, Bags
 from hda_mil.mil.base import InstanceClassifier
 from hda_mil.mil.kernels import KernelName
 from hda_mil.mil.machines import Machine, Solution
+from hda_mil.mil.scaling import Scale
 from hda_mil.mil.svm import Approximate, ClassWeight, KernelLearner, check_choice, check_positive, signs
 
 Start = Literal["kernel-mean", "feature-mean"]
@@ -29,9 +30,20 @@ class _AlternatingSVM(KernelLearner, InstanceClassifier):
         degree: int = 2,
         class_weight: ClassWeight = "balanced",
         approximate: Approximate = "auto",
+        scale: Scale = "auto",
+        positive: Any = None,
         max_iter: int = 100,
     ) -> None:
-        super().__init__(C, kernel, width=width, degree=degree, class_weight=class_weight, approximate=approximate)
+        super().__init__(
+            C,
+            kernel,
+            width=width,
+            degree=degree,
+            class_weight=class_weight,
+            approximate=approximate,
+            scale=scale,
+            positive=positive,
+        )
         self.max_iter = max_iter
 
     def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
@@ -100,11 +112,21 @@ class BagMarginSVM(_AlternatingSVM):
         degree: int = 2,
         class_weight: ClassWeight = "balanced",
         approximate: Approximate = "auto",
+        scale: Scale = "auto",
+        positive: Any = None,
         max_iter: int = 100,
         start: Start = "kernel-mean",
     ) -> None:
         super().__init__(
-            C, kernel, width=width, degree=degree, class_weight=class_weight, approximate=approximate, max_iter=max_iter
+            C,
+            kernel,
+            width=width,
+            degree=degree,
+            class_weight=class_weight,
+            approximate=approximate,
+            scale=scale,
+            positive=positive,
+            max_iter=max_iter,
         )
         self.start = start
 
@@ -115,9 +137,10 @@ class BagMarginSVM(_AlternatingSVM):
         with_means = bags.remember("with means", key, lambda: self._with_means(machine, bags, positive))
         targets = np.append(_negatives_only(bags, positive), signs(positive[positive]))
         solution = with_means.fit(targets, self._costs(positive))
-        if np.ptp(solution.scores) < _FLAT:
-            # Means that lie among the negatives give w = 0, and rounding would pick the witnesses. Equal and
-            # small total costs give the direction from one class's centre to the other's instead.
+        # Means that lie among the negatives give w = 0, and rounding would pick the witnesses. With sparse features,
+        # all that sets a mean apart from the negatives is its own bag's rare words, and those would pick them.
+        if np.ptp(solution.scores) < _FLAT or (machine.space.scaler.mostly_sparse and self.start == "kernel-mean"):
+            # Equal and small total costs give the direction from one class's centre to the other's instead.
             solution = with_means.fit(targets, (_FLAT / np.sum(targets < 0), _FLAT / np.sum(targets > 0)))
         return self._relabel(bags, positive, solution.scores[: len(bags.X)]), solution
 

@@ -10,8 +10,9 @@ from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 
 from hda_mil.mil.bags import Array, Bags
-from hda_mil.mil.kernels import Standardiser
 from hda_mil.mil.machines import Scorer
+from hda_mil.mil.nesting import fit_with_groups
+from hda_mil.mil.scaling import Scale, Scaler
 
 _LEAST_PROBABILITY = 1e-12  # so that a certain yes and a certain no in one bag cancel, and make no NaN
 
@@ -51,20 +52,24 @@ class PlattPosterior:
 class ClassifierPosterior:
     """Any scikit-learn classifier. One without probabilities gets Platt's sigmoid."""
 
-    standardise: Standardiser
+    scaler: Scaler | None
     classifier: Any
 
     @classmethod
-    def fit(cls, classifier: Any, X: Array, positive: Array) -> "ClassifierPosterior":
+    def fit(
+        cls, classifier: Any, X: Array, positive: Array, groups: Array | None, scale: Scale
+    ) -> "ClassifierPosterior":
+        """`positive` and `groups` have an entry for each instance."""
         if not hasattr(classifier, "predict_proba"):
             classifier = CalibratedClassifierCV(classifier, ensemble=False)
-        standardise = Standardiser.fit(X)
-        return cls(standardise, clone(classifier).fit(standardise(X), positive.astype(int)))
+        scaler = None if scale is False else Scaler.fit(X, scale)
+        features = scaler(X) if scaler else X
+        return cls(scaler, fit_with_groups(clone(classifier), features, positive.astype(int), groups))
 
     def __call__(self, bags: Bags) -> Array:
         """Log-odds."""
         return self.of_instances(bags.X)
 
     def of_instances(self, X: Array) -> Array:
-        probabilities = self.classifier.predict_proba(self.standardise(X))[:, 1].astype(np.float64)
+        probabilities = self.classifier.predict_proba(self.scaler(X) if self.scaler else X)[:, 1].astype(np.float64)
         return logit(np.clip(probabilities, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))

@@ -29,8 +29,17 @@ def concept_score(log_odds: Array, alpha: float, beta: float) -> Array:
     return log_odds - np.log((1 + beta - 2 * alpha * beta) / (1 - beta)) + _TIE
 
 
-def _concept_share(bags: Bags, log_odds: Array, alpha: float, beta: float) -> Array:
-    return bags.mean((concept_score(log_odds, alpha, beta) > 0).astype(np.float64))
+def _deciding_score(bags: Bags, scores: Array, needed: Array) -> Array:
+    """Each bag's `needed`-th highest instance score, which is above 0 just when that many instances are.
+
+    A count of instances would decide the same, but would tie for all the bags that have none. Where a bag needs no
+    instance, or more than it has, its size has decided, and the instances only rank it among such bags.
+    """
+    highest_first = scores[np.lexsort((-scores, bags.spread(np.arange(len(bags)))))]
+    deciding = highest_first[bags.starts + np.clip(needed, 1, bags.sizes).astype(int) - 1]
+    always_positive = np.logaddexp(0, deciding) + _TIE
+    always_negative = -np.logaddexp(0, -deciding)
+    return np.select([needed < 1, needed > bags.sizes], [always_positive, always_negative], deciding)
 
 
 def _product(bags: Bags, log_odds: Array, alpha: float, beta: float) -> Array:
@@ -44,9 +53,10 @@ def _sum(bags: Bags, log_odds: Array, alpha: float, beta: float) -> Array:
 
 
 def _gamma(bags: Bags, log_odds: Array, alpha: float, beta: float) -> Array:
-    """(10)."""
+    """(10): the share of concept instances reaches a threshold."""
     threshold = (1 - alpha * beta) * (1 - 2 * beta) / (2 * (1 - beta) * bags.sizes) + alpha * beta
-    return _concept_share(bags, log_odds, alpha, beta) - threshold + _TIE
+    needed = np.ceil((threshold - _TIE) * bags.sizes)
+    return _deciding_score(bags, concept_score(log_odds, alpha, beta), needed)
 
 
 def _presence(bags: Bags, log_odds: Array, alpha: float, beta: float) -> Array:
@@ -54,7 +64,7 @@ def _presence(bags: Bags, log_odds: Array, alpha: float, beta: float) -> Array:
 
 
 def _vote(bags: Bags, log_odds: Array, alpha: float, beta: float) -> Array:
-    return _concept_share(bags, log_odds, alpha, beta) - 0.5
+    return _deciding_score(bags, concept_score(log_odds, alpha, beta), needed=bags.sizes // 2 + 1)
 
 
 def _mean(bags: Bags, log_odds: Array, alpha: float, beta: float) -> Array:

@@ -12,6 +12,7 @@ from hda_mil.mil.bags import Array, Bags
 from hda_mil.mil.base import BagClassifier
 from hda_mil.mil.kernels import KernelName, Space
 from hda_mil.mil.machines import Costs, ExactMachine, Machine, Solution
+from hda_mil.mil.scaling import Scale
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 Approximate = bool | Literal["auto"]
@@ -47,7 +48,7 @@ def signs(positive: Array) -> Array:
 
 
 class KernelLearner(BagClassifier):
-    """A learner with an SVM inside. Features are standardised on the training bags.
+    """A learner with an SVM inside.
 
     Parameters
     ----------
@@ -59,6 +60,9 @@ class KernelLearner(BagClassifier):
         which instances have their bag's label: mi-SVM's first, and those of the γ-rule and the single-instance SVM.
     approximate : whether to use Nyström's features and a linear solver in place of the kernel matrix. "auto" does so
         past 12,000 instances. After `fit`, `approximate_` says which it was.
+    scale : True standardises every feature on the training bags, and False leaves their relative sizes alone. "auto"
+        standardises dense features, and divides a sparse one (0 in most instances) by its usual value other than 0.
+    positive : the label of the bags that hold the concept. Needed unless the labels say so, as 0/1 and no/yes do.
     """
 
     def __init__(
@@ -70,6 +74,8 @@ class KernelLearner(BagClassifier):
         degree: int = 2,
         class_weight: ClassWeight = "balanced",
         approximate: Approximate = "auto",
+        scale: Scale = "auto",
+        positive: Any = None,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -77,6 +83,11 @@ class KernelLearner(BagClassifier):
         self.degree = degree
         self.class_weight = class_weight
         self.approximate = approximate
+        self.scale = scale
+        self.positive = positive
+
+    def _space(self, bags: Bags) -> Space:
+        return Space.of(bags, self.scale)
 
     def _machine(self, bags: Bags) -> Machine:
         check_choice("kernel", self.kernel, get_args(KernelName))
@@ -85,9 +96,9 @@ class KernelLearner(BagClassifier):
         check_positive("degree", self.degree, Integral)
         self.approximate_ = len(bags.X) > MOST_EXACT if self.approximate == "auto" else self.approximate
         kind = ApproximateMachine if self.approximate_ else ExactMachine
-        space = Space.of(bags)
+        space = self._space(bags)
         kernel = space.kernel(self.kernel, float(self.width), int(self.degree))
-        return bags.remember("machine", (kind, kernel), lambda: kind.on(space, kernel))
+        return bags.remember("machine", (kind, space.scaler, kernel), lambda: kind.on(space, kernel))
 
     def _costs(self, positive: Array) -> Costs:
         return class_costs(self.C, self.class_weight, self._negative_and_positive, positive)

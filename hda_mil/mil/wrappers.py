@@ -1,19 +1,25 @@
 """Estimators around other estimators."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted
 
+from hda_mil.errors import InputError
 from hda_mil.mil.bags import Array, Bags, BagsLike, stack_bags
 from hda_mil.mil.base import BagClassifier
-from hda_mil.mil.folds import stratified_folds
+from hda_mil.mil.folds import select_groups, stratified_folds
+from hda_mil.mil.nesting import fit_with_groups, parts_of
 
 
 class PerInstance(TransformerMixin, BaseEstimator):
     """Apply a scikit-learn transformer to every instance, so that it can be a step of a `Pipeline` on bags."""
+
+    __metadata_request__fit: ClassVar = {"bags": UNUSED}
+    __metadata_request__transform: ClassVar = {"bags": UNUSED}
 
     def __init__(self, transformer: Any) -> None:
         self.transformer = transformer
@@ -31,6 +37,10 @@ class PerInstance(TransformerMixin, BaseEstimator):
         return stacked.split(self.transformer_.transform(stacked.X))
 
 
+def _learners_in(estimator: Any) -> list[BagClassifier]:
+    return [part for part in parts_of(estimator) if isinstance(part, BagClassifier)]
+
+
 def _inner_has(method: str) -> Any:
     return available_if(lambda self: hasattr(self.estimator, method))
 
@@ -38,13 +48,15 @@ def _inner_has(method: str) -> Any:
 class TunedThreshold(BagClassifier):
     """Move a learner's bag threshold to where balanced accuracy is best out of fold.
 
-    mi-SVM needs this most: one false instance turns a bag, so at 0 it calls too many bags positive.
+    mi-SVM needs this most: one false positive instance makes the whole bag positive, so at 0 it calls too many so.
     After `fit`, `threshold_` is that score and `estimator_` the learner, whose instance labels are unchanged.
+    The learner may lie within a pipeline or a search. `positive` may be given here or to the learner.
     """
 
-    def __init__(self, estimator: Any, *, folds: int = 5, random_state: int = 0) -> None:
+    def __init__(self, estimator: Any, *, folds: int = 5, positive: Any = None, random_state: int = 0) -> None:
         self.estimator = estimator
         self.folds = folds
+        self.positive = positive
         self.random_state = random_state
 
     @_inner_has("predict_instances")  # type: ignore[untyped-decorator]
@@ -59,11 +71,19 @@ class TunedThreshold(BagClassifier):
     def witnesses(self, bags: BagsLike) -> Array:
         return self.estimator_.witnesses(bags)
 
+    def _named_positive(self) -> Any:
+        named = {learner.positive for learner in _learners_in(self)} - {None}
+        if len(named) > 1:
+            raise InputError(f"TunedThreshold and its learner disagree: positive is {sorted(named, key=str)}.")
+        return named.pop() if named else None
+
     def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
         def fitted(indices: Array) -> Any:
-            keeps_groups = has_fit_parameter(self.estimator, "groups")
-            extras = {"groups": groups[indices]} if groups is not None and keeps_groups else {}
-            return clone(self.estimator).fit(list(bags.select(indices)), self._labels(positive[indices]), **extras)
+            estimator = clone(self.estimator)
+            for learner in _learners_in(estimator):
+                learner.positive = self._named_positive()
+            labels = self._labels(positive[indices])
+            return fit_with_groups(estimator, list(bags.select(indices)), labels, select_groups(groups, indices))
 
         scores = np.empty(len(bags))
         for train, held_out in stratified_folds(positive, groups, self.folds, self.random_state):

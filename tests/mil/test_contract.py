@@ -127,8 +127,9 @@ def test_10_positive_bags_against_200(learner, concept):
 @pytest.mark.parametrize("learner", [mil.BagMarginSVM, mil.SingleInstanceSVM, mil.SetKernelSVM, mil.MILES, mil.MInD])
 def test_class_weight_moves_the_boundary(learner):
     bags, labels, _ = planted(distance=1.5)
-    names = np.array(["a", "b"])[labels]
-    few, many = (np.sum(learner(C=0.2, class_weight={c: 20}).fit(bags, names).predict(NEW + bags) == "b") for c in "ab")
+    names = np.array(["no", "yes"])[labels]
+    models = (learner(C=0.2, class_weight={name: 20}).fit(bags, names) for name in ("no", "yes"))
+    few, many = (np.sum(model.predict(NEW + bags) == "yes") for model in models)
     assert few < many
 
 

@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -40,7 +41,64 @@ def test_each_rule_is_its_equation(posteriors, alpha, beta):
     }
     scores = {name: rule(as_bags([p[:, None]]), logit(p), alpha, beta)[0] for name, rule in RULES.items()}
     assert (scores.pop("presence") > 0) == concept.any()
+    for name in ("gamma", "vote"):
+        share, threshold = sides.pop(name)
+        score = scores.pop(name)
+        assert (score > 0) == (share > threshold) or share == pytest.approx(threshold)
     assert scores == pytest.approx({name: left - right for name, (left, right) in sides.items()}, abs=1e-9)
+
+
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=6), shares, shares, st.integers(0, 999))
+def test_counting_rules_decide_by_the_count_and_rise_with_every_posterior(sizes, alpha, beta, seed):
+    random = np.random.RandomState(seed)
+    log_odds = [random.normal(random.normal(1, 2), size=size) for size in sizes]
+    bags = as_bags([each[:, None] for each in log_odds])
+    share = np.array([np.mean(np.exp(each) >= (1 + beta - 2 * alpha * beta) / (1 - beta)) for each in log_odds])
+    gamma = (1 - alpha * beta) * (1 - 2 * beta) / (2 * (1 - beta) * np.array(sizes)) + alpha * beta
+    for name, expected in (("gamma", share >= gamma - 1e-12), ("vote", share > 0.5)):
+        scores = RULES[name](bags, bags.X[:, 0], alpha, beta)
+        assert (scores > 0).tolist() == expected.tolist()
+        assert (RULES[name](bags, bags.X[:, 0] + 0.01, alpha, beta) > scores).all()
+
+
+@pytest.mark.parametrize("rule", ["gamma", "vote"])
+def test_bags_with_no_concept_instance_are_still_ranked_whatever_their_size(rule):
+    random = np.random.RandomState(0)
+    labels, sizes = np.arange(200) % 2, random.randint(10, 200, 200)
+    bags = as_bags([random.normal(label - 9, size=(size, 1)) for label, size in zip(labels, sizes, strict=True)])
+    scores = RULES[rule](bags, bags.X[:, 0], 0.5, 0.5)
+    assert scores.max() < 0
+    assert len(set(scores)) == 200
+    assert roc_auc_score(labels, scores) >= 0.95
+    assert abs(np.corrcoef(sizes[labels == 0], scores[labels == 0])[0, 1]) < 0.3
+
+
+def alike_within(seed, units, instances):
+    """Units of instances that share an offset. In every second unit, one instance in ten is the concept."""
+    random = np.random.RandomState(seed)
+    X = random.normal(size=(units, instances, 20)) + random.normal(size=(units, 1, 20))
+    X[1::2, ::10, 0] += 6
+    return X, np.arange(units) % 2
+
+
+def test_alpha_is_not_raised_by_a_bags_instances_being_alike():
+    estimates = [GammaRule(10).fit(*alike_within(seed, 80, 10)).alpha_ for seed in range(5)]
+    assert np.mean(estimates) == pytest.approx(0.1, abs=0.08)
+
+
+@pytest.mark.parametrize("classifier", [None, KNeighborsClassifier(15)])
+def test_alpha_keeps_groups_together(classifier):
+    def estimate(seed, groups):
+        X, labels = alike_within(seed, 40, 30)
+        return GammaRule(10, classifier=classifier).fit(X.reshape(120, 10, 20), np.repeat(labels, 3), groups).alpha_
+
+    apart, together = (np.mean([estimate(seed, by) for seed in range(3)]) for by in (None, np.arange(120) // 3))
+    assert apart > 0.4 > 0.25 > together
+
+
+def test_alpha_is_estimated_from_one_bag_of_each_class():
+    model = GammaRule(10).fit(*two_gaussians(0.4, positive_bags=1), groups=[0, 0])
+    assert model.alpha_ == pytest.approx(0.4, abs=0.15)
 
 
 @given(shares, shares, shares)
