@@ -38,16 +38,14 @@ def are_one_picture(first: Thumbnail, second: Thumbnail) -> bool:
     fits = [np.vdot(layout, turned) for turned in _turns(other)]
     if max(fits) < _SIMILAR_LAYOUT:
         return False
-    detail = _detail(first, 5)
-    as_they_are = max(_correlation(detail, turned) for turned in _turns(_detail(second, 5)))
+    detail = of_length_one(_detail(first, 5))
+    as_they_are = float(max(np.vdot(detail, turned) for turned in _turns(of_length_one(_detail(second, 5)))))
     if not _has_shapes(first):
         return as_they_are >= _SAME_GRAIN
     if as_they_are >= _SAME_DETAIL:
         return True
-    if _is_mostly_plain(first) or _is_mostly_plain(second):  # any two lone shapes can be stretched to fit
-        return False
     aligned = _aligned(_turns(second)[np.argmax(fits)], first)
-    if aligned is None:
+    if aligned is None or _is_mostly_plain(first) or _is_mostly_plain(second):  # lone shapes always stretch to fit
         return False
     inner = np.s_[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
     return _correlation(detail[inner], _detail(aligned, 5)[inner]) >= _SAME_DETAIL
@@ -63,7 +61,7 @@ def _has_shapes(picture: Thumbnail) -> bool:
 
 
 def _is_mostly_plain(picture: Thumbnail) -> bool:
-    return bool(np.median(np.abs(_fine(picture, 5))) < 0.3)
+    return bool(np.count_nonzero(np.abs(_fine(picture, 5)) < 0.3) > picture.size / 2)
 
 
 def _aligned(picture: Thumbnail, target: Thumbnail) -> Thumbnail | None:
