@@ -137,3 +137,14 @@ def test_any_groups_are_split_and_numbered_whole(videos, seed):
         groups = group_bags(positives, negatives, find_episodes([frames]))
         assert len(set(zip(groups, (frame.group for frame in positives + negatives), strict=True))) == len(videos)
         assert set(groups) == set(range(len(videos)))
+
+
+def test_frames_beside_a_video_column_are_split_by_video(tmp_path):
+    rows = ["file,video,x,y,w,h"]
+    for number in range(36):
+        name = f"p{number // 6}-{number}.jpg"
+        save(photograph(number), tmp_path / "data" / name)
+        rows.append(f"{name},take {number // 6},{'10,10,80,100' if number % 2 else ',,,'}")
+    (tmp_path / "data/boxes.csv").write_text("\n".join(rows))
+    hda_mil.build(tmp_path / "data", tmp_path / "run", FEW)
+    assert_never_parted(bags_of(tmp_path / "run"))
