@@ -65,7 +65,7 @@ def _run(data: Training, task: _Task) -> dict[int, dict[str, Any]]:
     winners = [
         grid[best(grid, np.array([next(scores) for _ in grid]))] if len(grid) > 1 else grid[0] for grid in task.grids
     ]
-    return {position: outcome(model, held_out) for position, model in fit_each(winners, training)}
+    return {position: outcome(model, held_out) for position, model in fit_each(winners, training, details=False)}
 
 
 def _metrics(data: Training, split: list[Fold], said: list[Arrays]) -> Iterator[tuple[str, dict[str, float]]]:

@@ -12,6 +12,7 @@ from hda_mil.formats.bag_data import Array, BagData
 from hda_mil.mil.bags import Bags, as_bags
 from hda_mil.mil.base import BagClassifier
 from hda_mil.mil.folds import select_groups
+from hda_mil.mil.gamma import GammaRule
 from hda_mil.mil.nesting import fit_with_groups
 from hda_mil.mil.targets import UnknownPositiveError, as_instance_labels, as_labels
 
@@ -54,14 +55,19 @@ class Training(NamedTuple):
         )
 
 
-def fit_each(candidates: Sequence[Candidate], training: Training) -> Iterator[tuple[int, Any]]:
-    """Each candidate's position and fitted model, in an order in which neighbours share a kernel matrix."""
+def fit_each(candidates: Sequence[Candidate], training: Training, *, details: bool = True) -> Iterator[tuple[int, Any]]:
+    """Each candidate's position and fitted model, in an order in which neighbours share a kernel matrix.
+
+    Without `details`, a model skips the work that only describes its fit.
+    """
 
     def shared_work(position: int) -> list[str]:
         return [str(candidates[position].settings.get(name)) for name in ("kernel", "width", "degree", "C")]
 
     for position in sorted(range(len(candidates)), key=shared_work):
         model = candidates[position].estimator()
+        if isinstance(model, GammaRule) and not details:
+            model.set_params(report_alpha=False)
         extras: dict[str, Any] = {}
         if candidates[position].method.id == SUPERVISED:
             known = training.instance_labels

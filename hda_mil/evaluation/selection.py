@@ -15,7 +15,7 @@ def held_out_predictions(candidates: Sequence[Candidate], data: Training, fold: 
     """Candidates × bags: True where a bag is held out and called positive."""
     train, held_out = fold
     bags, predicted = data.bags.select(held_out), np.zeros((len(candidates), len(data.bags)), bool)
-    for position, model in fit_each(candidates, data.select(train)):
+    for position, model in fit_each(candidates, data.select(train), details=False):
         predicted[position, held_out] = predict_bags(model, bags)
     return predicted
 

@@ -29,13 +29,17 @@ class GammaRule(KernelLearner, InstanceClassifier):
     classifier : any scikit-learn classifier, in place of that SVM. With `scale=False` it gets the raw features.
     rule : "gamma", "sum", "product", "presence", "vote" or "mean". Changing it needs no new fit.
     alpha : the share of concept instances in a positive bag, or how to estimate it: "threshold" (the paper's
-        estimator) or "ratio" (Elkan and Noto's). Both use folds that keep each bag, and each group, together.
+        estimator) or "ratio" (Elkan and Noto's).
     alpha_classifier : gives the posteriors for that estimate, if not the main classifier.
+    report_alpha : False leaves an estimated `alpha_` NaN, which saves five fits and changes no prediction.
     random_state : seeds the folds.
 
     Attributes
     ----------
-    alpha_, beta_ : α, and the share of positive bags.
+    alpha_ : α, estimated on folds that keep each bag, and each group, together.
+    decision_alpha_ : the α in the rules' equations. Like the sigmoid, it comes from folds over instances. That makes
+        it too high where a bag's instances are alike, but the rules decide better with it at low rates.
+    beta_ : the share of positive bags.
     """
 
     posterior_: PlattPosterior | ClassifierPosterior
@@ -55,6 +59,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
         rule: Rule = "gamma",
         alpha: float | AlphaEstimator = "threshold",
         alpha_classifier: Any = None,
+        report_alpha: bool = True,
         random_state: int = 0,
     ) -> None:
         super().__init__(
@@ -71,13 +76,14 @@ class GammaRule(KernelLearner, InstanceClassifier):
         self.rule = rule
         self.alpha = alpha
         self.alpha_classifier = alpha_classifier
+        self.report_alpha = report_alpha
         self.random_state = random_state
 
     def rule_scores(self, bags: BagsLike) -> dict[Rule, Array]:
         """Each rule's score for each bag, above 0 for a positive one."""
         checked = self._checked(bags)
         log_odds = self.posterior_(checked)
-        return {name: rule(checked, log_odds, self.alpha_, self.beta_) for name, rule in RULES.items()}
+        return {name: rule(checked, log_odds, self.decision_alpha_, self.beta_) for name, rule in RULES.items()}
 
     def bag_posteriors(self, bags: BagsLike) -> list[Array]:
         """P(+|x): the probability that each instance comes from a positive bag, as one array a bag."""
@@ -87,7 +93,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
     def concept_posteriors(self, bags: BagsLike) -> list[Array]:
         """P(C|x): the probability that each instance comes from the concept, as one array a bag."""
         checked = self._checked(bags)
-        return checked.split(concept_posterior(self.posterior_(checked), self.alpha_, self.beta_))
+        return checked.split(concept_posterior(self.posterior_(checked), self.decision_alpha_, self.beta_))
 
     def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
         check_choice("rule", self.rule, tuple(RULES))
@@ -97,17 +103,20 @@ class GammaRule(KernelLearner, InstanceClassifier):
         labels = bags.spread(positive)
         instance_groups = None if groups is None else bags.spread(groups)
         if self.classifier is None:
-            # Folds over instances: with whole bags held out the sigmoid is flatter, and misses low rates.
-            folds = self._folds_over_instances(bags, positive)
-            self.posterior_, _ = self._calibrated_svm(bags, positive, folds, "posterior")
+            self.posterior_, _ = self._calibrated_svm(bags, positive, self._folds_over_instances(bags, positive))
         else:
             self.posterior_ = ClassifierPosterior.fit(self.classifier, bags.X, labels, instance_groups, self.scale)
-        if isinstance(self.alpha, str):
-            folds = self._folds_over_bags(bags, positive, groups)
-            held_out = self._held_out_log_odds(bags, positive, instance_groups, folds)
-            self.alpha_ = estimate_alpha(expit(held_out), labels, self.beta_, self.alpha)
-        else:
-            self.alpha_ = float(self.alpha)
+        estimator = self.alpha
+        if not isinstance(estimator, str):
+            self.alpha_ = self.decision_alpha_ = float(estimator)
+            return
+
+        def estimate(folds: list[Fold]) -> float:
+            log_odds = self._held_out_log_odds(bags, positive, instance_groups, folds)
+            return estimate_alpha(expit(log_odds), labels, self.beta_, estimator)
+
+        self.decision_alpha_ = estimate(self._folds_over_instances(bags, positive))
+        self.alpha_ = estimate(self._folds_over_bags(bags, positive, groups)) if self.report_alpha else np.nan
 
     def _held_out_log_odds(
         self, bags: Bags, positive: Array, instance_groups: Array | None, folds: list[Fold]
@@ -115,7 +124,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
         """Of each training instance, for the estimate of α."""
         classifier = self.classifier if self.alpha_classifier is None else self.alpha_classifier
         if classifier is None:
-            return self._calibrated_svm(bags, positive, folds, "posterior for alpha")[1]
+            return self._calibrated_svm(bags, positive, folds)[1]
         labels, log_odds = bags.spread(positive), np.empty(len(bags.X))
         for train, held_out in folds:
             groups = select_groups(instance_groups, train)
@@ -123,10 +132,8 @@ class GammaRule(KernelLearner, InstanceClassifier):
             log_odds[held_out] = posterior.of_instances(bags.X[held_out])
         return log_odds
 
-    def _calibrated_svm(
-        self, bags: Bags, positive: Array, folds: list[Fold], name: str
-    ) -> tuple[PlattPosterior, Array]:
-        """The SVM with a sigmoid fitted out of fold, and the out-of-fold log-odds. Rules share them under `name`."""
+    def _calibrated_svm(self, bags: Bags, positive: Array, folds: list[Fold]) -> tuple[PlattPosterior, Array]:
+        """The SVM with a sigmoid fitted out of fold, and the out-of-fold log-odds."""
         machine, costs = self._machine(bags), self._costs_for_bag_labels(positive)
 
         def calibrate() -> tuple[PlattPosterior, Array]:
@@ -139,8 +146,13 @@ class GammaRule(KernelLearner, InstanceClassifier):
             posterior = PlattPosterior.fit(machine.scorer(whole), scores, labels)
             return posterior, posterior.from_scores(scores)
 
-        key = machine.identity, costs, positive.tobytes(), tuple(held_out.tobytes() for _, held_out in folds)
-        return bags.remember(name, key, calibrate)
+        # Every rule asks for the same two sets of folds.
+        by_folds: dict[bytes, tuple[PlattPosterior, Array]]
+        by_folds = bags.remember("posteriors", (machine.identity, costs, positive.tobytes()), dict)
+        key = b"|".join(held_out.tobytes() for _, held_out in folds)
+        if key not in by_folds:
+            by_folds[key] = calibrate()
+        return by_folds[key]
 
     def _folds_over_instances(self, bags: Bags, positive: Array) -> list[Fold]:
         def split() -> list[Fold]:
@@ -162,8 +174,8 @@ class GammaRule(KernelLearner, InstanceClassifier):
         return bags.remember("bag folds", key, split)
 
     def _score_instances(self, bags: Bags) -> Array:
-        return concept_score(self.posterior_(bags), self.alpha_, self.beta_)
+        return concept_score(self.posterior_(bags), self.decision_alpha_, self.beta_)
 
     def _score_bags(self, bags: Bags) -> Array:
         check_choice("rule", self.rule, tuple(RULES))
-        return RULES[self.rule](bags, self.posterior_(bags), self.alpha_, self.beta_)
+        return RULES[self.rule](bags, self.posterior_(bags), self.decision_alpha_, self.beta_)

@@ -96,6 +96,13 @@ def test_alpha_keeps_groups_together(classifier):
     assert apart > 0.4 > 0.25 > together
 
 
+def test_the_reported_alpha_changes_no_score():
+    X, labels = alike_within(0, 80, 10)
+    model = GammaRule(10).fit(X, labels)
+    for other in (GammaRule(10, report_alpha=False), GammaRule(10, alpha=model.decision_alpha_)):
+        np.testing.assert_array_equal(other.fit(X, labels).decision_function(X), model.decision_function(X))
+
+
 def test_alpha_is_estimated_from_one_bag_of_each_class():
     model = GammaRule(10).fit(*two_gaussians(0.4, positive_bags=1), groups=[0, 0])
     assert model.alpha_ == pytest.approx(0.4, abs=0.15)
@@ -175,9 +182,9 @@ def test_a_given_alpha_is_used():
 def test_the_papers_script_reaches_its_table_1(shared, tmp_path):
     pytest.importorskip("sklearn", minversion="1.8")
     script = ROOT / "pipelines/combining_rules/benchmarks.py"
-    subprocess.run(
-        [sys.executable, script, shared / "bags", tmp_path, "--repeats", "1"], check=True, capture_output=True
-    )
+    subprocess.run([sys.executable, script, shared / "bags", tmp_path], check=True, capture_output=True)
     table = pd.read_csv(tmp_path / "table-1.csv", index_col=[1, 0])
     gaps = (table.loc["ours"] - table.loc["published"]).drop("alpha")
-    assert gaps.Mean.abs().max() <= 1.7  # one repeat is too noisy to compare set by set
+    # The paper's ten repeats deviate by up to 2.2 points, so two means of ten differ with a standard error of 1.
+    assert gaps.drop(columns="Mean").abs().max(axis=None) <= 2
+    assert gaps.Mean.abs().max() <= 1
