@@ -21,6 +21,7 @@ from hda_mil.sampling.index import FILE_NAME, Index, SetId
 from hda_mil.sampling.sets import Sampler
 from hda_mil.sampling.settings import BagSettings
 from hda_mil.sampling.split import Split, split_dataset
+from hda_mil.sources.copies import survey_stills
 from hda_mil.sources.dataset import read_dataset
 
 _INDEX = f"manifests/{FILE_NAME}"
@@ -96,7 +97,8 @@ def _sample(data: Path, recipe: Recipe, jobs: int | None) -> tuple[Index, list[D
     for name, footage in dataset.sequences.items():
         for note in footage.notes:
             warnings.warn(f"{name}: {note}.", stacklevel=3)
-    split = split_dataset(dataset, recipe.bags, recipe.seed)
+    survey = survey_stills(dataset.sequences.values(), match_pixels=recipe.bags.match_pixels, jobs=jobs)
+    split = split_dataset(dataset, recipe.bags, recipe.seed, survey)
     drawn = list(draw(split, recipe.bags, recipe.seed, recipe.replicates, jobs))
     checksums = {file: checksum(content) for file, content, _ in drawn}
     return Index.describe(dataset, split, recipe.bags, recipe.seed, recipe.replicates, checksums), drawn
@@ -138,6 +140,9 @@ def _make_room(run: RunFolder, change: Change, index: Index, overwrite: bool) ->
             raise InputError(f"{error} To replace this run, pass --overwrite.") from error
         old = {}
     if old and old.items() <= index.manifests.items():
+        signatures = {"video_signatures", "still_signatures"}
+        if not overwrite and run.index.model_dump(include=signatures) != index.model_dump(include=signatures):
+            run.index.check_pixels(run.readers_in_reach())
         # The new index lists all that the old one does, so nothing is lost even if the user copied that one here.
         run.outputs[_INDEX] = Entry("build", sha256=run.checksum_of(_INDEX))
         if old != index.manifests:

@@ -193,3 +193,9 @@ def test_processes_draw_what_one_thread_draws(scene, finished, tmp_path, monkeyp
     monkeypatch.setattr("hda_mil.stages.build._WORTH_PROCESSES", 0)
     hda_mil.build(scene, tmp_path, SMALL, jobs=2)
     assert contents(tmp_path / "manifests") == contents(finished / "manifests")
+
+
+def test_building_again_does_not_accept_another_video(own_run, own_scene, refused):
+    video = own_scene / "hda_image_sequences_matlab"
+    shutil.copy(video / "camera81.seq", video / "camera84.seq")
+    assert "camera84.seq: is not the video" in refused("run", own_scene, "--out", own_run, *sets(*SMALL_CHANGES))
