@@ -66,4 +66,6 @@ def test_every_method_is_described():
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^)#:]+)#?([^):]*)\)", page.read_text("utf-8")):
         assert (page.parent / target).exists()
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text("utf-8").lower()
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text(
+            "utf-8"
+        ).lower().replace("'", "")

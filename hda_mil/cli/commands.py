@@ -170,6 +170,7 @@ def export(run: Path, **options: Any) -> None:
 @click.argument("file", type=_PATH)
 @click.option("--methods", default="instance-margin,bag-margin,gamma-rule", show_default=True, metavar="A,B")
 @click.option("--kernels", default="linear,poly,rbf", show_default=True, metavar="A,B")
+@click.option("--scale/--no-scale", default=None, help="Standardise all features, or none. [default: auto]")
 @click.option("--folds", default=10, show_default=True)
 @click.option("--repeats", default=10, show_default=True)
 @click.option("--seed", default=0, show_default=True)
@@ -182,7 +183,13 @@ def export(run: Path, **options: Any) -> None:
 @jobs_option
 @scheduler_option
 def crossval(
-    file: Path, positive: str | None, group: str | None, ignore: tuple[str, ...], keep: tuple[str, ...], **options: Any
+    file: Path,
+    positive: str | None,
+    group: str | None,
+    ignore: tuple[str, ...],
+    keep: tuple[str, ...],
+    scale: bool | None,
+    **options: Any,
 ) -> None:
     """Cross-validate learners on any file of bags."""
     from hda_mil.evaluation.tables import crossval_table
@@ -190,7 +197,7 @@ def crossval(
     data = hda_mil.load_bags(
         file, positive=positive, group=group, ignore=",".join(ignore) or (), keep=",".join(keep) or ()
     )
-    results = hda_mil.crossval(data, **options)
+    results = hda_mil.crossval(data, scale="auto" if scale is None else scale, **options)
     click.echo(f"{data.summary()}\n\n{crossval_table(results)}")
 
 

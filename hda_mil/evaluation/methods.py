@@ -87,7 +87,7 @@ def gather_methods(identifiers: Iterable[str], estimators: Mapping[str, Any] | N
     """Ours, then the user's. Each of those is an estimator, or a pair of an estimator and a grid of its settings."""
     methods = [METHODS[identifier] for identifier in identifiers]
     for name, given in (estimators or {}).items():
-        if name in METHODS or not name:
+        if not name or any(name in (method.id, method.name) for method in METHODS.values()):
             raise InputError(f"{name!r} cannot name your estimator: a name must be new and not empty.")
         estimator, grid = given if isinstance(given, tuple) else (given, {})
         methods.append(Method(name, name, estimator, grid=grid))

@@ -19,3 +19,4 @@ class EvaluationSettings(Settings):
     kernels: Several[Literal["linear", "poly", "rbf"]] = ("linear", "poly", "rbf")
     folds: int = Field(default=3, ge=2, le=100)
     select: Literal["training-cl", "each-rate"] = "training-cl"
+    scale: bool | Literal["auto"] = "auto"

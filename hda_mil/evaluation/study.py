@@ -54,7 +54,7 @@ class Study:
         self._training_sets = [which for which in files if which.name != TESTING]
 
     def select(self, methods: Sequence[Method]) -> list[Selection]:
-        grids = [method.candidates(self._settings.kernels) for method in methods]
+        grids = [method.candidates(self._settings.kernels, self._settings.scale) for method in methods]
         sets = [which for which in self._training_sets if self._selects_on(which) == which]
         missing = {which: [grid for grid in grids if self._scores(which, grid) is None] for which in sets}
         plans = [(which, todo, *self._folds(which)) for which, todo in missing.items() if todo]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -30,6 +30,7 @@ def crossval(
     *,
     estimators: Mapping[str, Any] | None = None,
     kernels: str | Iterable[str] = ("linear", "poly", "rbf"),
+    scale: bool | Literal["auto"] = "auto",
     folds: int = 10,
     repeats: int = 10,
     seed: int = 0,
@@ -50,8 +51,8 @@ def crossval(
     settings = Recipe().changed(*(f"evaluate.{name}={given}" for name, given in lists.items() if given)).evaluate
     chosen = gather_methods(settings.methods if lists["methods"] else (), estimators)
     data = Training.of(bags if isinstance(bags, BagData) else load_bags(bags))
-    purpose = {"bags": data.checksum(), "folds": folds, "seed": seed, "kernels": list(settings.kernels)}
-    grids = [method.candidates(settings.kernels) for method in chosen]
+    purpose = {"bags": data.checksum(), "folds": folds, "seed": seed, "kernels": list(settings.kernels), "scale": scale}
+    grids = [method.candidates(settings.kernels, scale) for method in chosen]
     seeds = range(1000 * seed, 1000 * seed + repeats)
     versions = installed_versions(*FIT_LIBRARIES)
     if out is None:

@@ -120,3 +120,12 @@ def test_the_command_says_what_it_found_and_takes_columns(tmp_path, cli, refused
     printed = cli(*command, "--group", "patient_id", "--ignore", "fold", "--out", tmp_path / "out")
     assert all(words in printed for words in ("120 bags", "5 features", "30 groups"))
     assert value(pd.read_csv(tmp_path / "out/results.csv")) < 0.75
+
+
+def test_sparse_counts_are_learnt_by_default_and_scaling_can_be_forced(shared, tmp_path, cli):
+    def accuracy(name, *options):
+        command = ["crossval", shared.parent / "cases/bag-files/sparse-text.csv", "--methods", "MI-SVM"]
+        cli(*command, "--kernels", "linear", "--folds", 3, "--repeats", 1, "--out", tmp_path / name, *options)
+        return value(pd.read_csv(tmp_path / name / "results.csv"))
+
+    assert min(accuracy("default"), accuracy("raw", "--no-scale")) >= 0.8 > accuracy("standardised", "--scale")
