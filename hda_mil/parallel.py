@@ -2,8 +2,9 @@
 
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from functools import partial
 from itertools import islice
@@ -29,6 +30,8 @@ def in_parallel(
 
     Decoding, the channels and the solver release the GIL, so threads serve them, also where a cluster is asked for
     and there is none. BLAS is held to one thread, so that it neither fights for cores nor lets `jobs` change a result.
+
+    After an error, tasks that have not begun are dropped, and no thread is still at work when the error leaves.
     """
     if not tasks:
         return
@@ -38,10 +41,12 @@ def in_parallel(
     if on == "cluster" and _client.get():
         results = _on_cluster(_client.get(), work, tasks)
     elif jobs == 1:
-        results = map(work, tasks)
+        results = (work(task) for task in tasks)
+    elif on == "processes":
+        results = _on_processes(work, tasks, jobs)
     else:
-        results = _on_this_machine(work, tasks, jobs, "processes" if on == "processes" else "threads")
-    with threadpool_limits(limits=1):
+        results = _on_threads(work, tasks, jobs)
+    with threadpool_limits(limits=1), closing(results):
         yield from tqdm(results, desc=title, total=len(tasks), disable=None, leave=False)
 
 
@@ -68,17 +73,26 @@ def cluster(address: str | None) -> Iterator[None]:
         client.close()
 
 
-def _on_this_machine(
-    work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int | None, kind: str
-) -> Iterator[Result]:
+def _on_threads(work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int | None) -> Generator[Result]:
+    """Not joblib's threads, which nobody waits for: one that is in native code at exit aborts the interpreter."""
+    from joblib import effective_n_jobs
+
+    pool = ThreadPoolExecutor(effective_n_jobs(jobs or -1))
+    try:
+        yield from pool.map(work, tasks)
+    finally:
+        pool.shutdown(wait=True, cancel_futures=True)
+
+
+def _on_processes(work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int | None) -> Generator[Result]:
     from joblib import Parallel, delayed
 
     # After an error the other tasks are dropped on purpose, and the error is the one thing to read.
     warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
-    yield from Parallel(jobs or -1, prefer=kind, return_as="generator", batch_size=1)(map(delayed(work), tasks))
+    yield from Parallel(jobs or -1, return_as="generator", batch_size=1)(map(delayed(work), tasks))
 
 
-def _on_cluster(client: Any, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+def _on_cluster(client: Any, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Generator[Result]:
     """Each task carries all that it needs, so that the scheduler can give a dead worker's to another."""
     futures = (client.submit(_with_one_blas_thread, partial(work, task), pure=False) for task in tasks)
     ahead = deque(islice(futures, 8 + 4 * sum(client.nthreads().values())))
