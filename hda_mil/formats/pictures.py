@@ -64,13 +64,12 @@ def decode(content: bytes, place: str) -> Pixels:
     """The pixels as they are stored. `place` names the picture in an error."""
     if content.startswith(JPEG_START):
         try:
-            height, width, *_ = simplejpeg.decode_jpeg_header(content)
-            check_size((width, height), place)
-            return simplejpeg.decode_jpeg(content, colorspace="RGB", strict=True)
+            return _decode_jpeg(content, place)
         except InputError:
-            raise
-        except (ValueError, KeyError) as error:  # KeyError: a sampling scheme that it has no name for
-            raise InputError(f"{place}: the JPEG is damaged ({error}). Copy it again.") from error
+            # libjpeg tells only its first warning, so a harmless one can hide damage. Remove its cause and ask again.
+            from hda_mil.formats.jpeg import without_quirks
+
+            return _decode_jpeg(without_quirks(content), place)
     if content.startswith(PNG_START):
         check_size((int.from_bytes(content[16:20]), int.from_bytes(content[20:24])), place)
     flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
@@ -78,6 +77,18 @@ def decode(content: bytes, place: str) -> Pixels:
     if pixels is None:
         raise InputError(f"{place}: the picture is damaged or in an unsupported format. Use JPEG or PNG.")
     return np.asarray(pixels, np.uint8)
+
+
+def _decode_jpeg(content: bytes, place: str) -> Pixels:
+    """Any warning of libjpeg's is an error."""
+    try:
+        height, width, *_ = simplejpeg.decode_jpeg_header(content)
+        check_size((width, height), place)
+        return simplejpeg.decode_jpeg(content, colorspace="RGB", strict=True)
+    except InputError:
+        raise
+    except (ValueError, KeyError) as error:  # KeyError: a sampling scheme that it has no name for
+        raise InputError(f"{place}: the JPEG is damaged ({error}). Copy it again.") from error
 
 
 def check_size(size: Size, place: str) -> None:
