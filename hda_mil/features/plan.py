@@ -47,14 +47,27 @@ def plan_visits(
     firsts = np.searchsorted(frame_of, range(len(frames)))
     corners = np.split(np.column_stack(corner), firsts[1:])
 
-    tasks, step = [], max(1, min(_FRAMES_IN_TASK, _WINDOWS_IN_TASK * len(frames) // len(distinct)))
-    for sequence, members in groupby(range(len(frames)), key=lambda rank: frames[order[rank]][0]):
-        ranks, reader = list(members), readers[sequence]
-        length = step if reader.random_access else len(ranks)
-        for part in (ranks[start : start + length] for start in range(0, len(ranks), length)):
-            names = [frames[order[rank]][1] for rank in part]
-            tasks.append(Task(reader.only(names), names, [corners[rank] for rank in part], int(firsts[part[0]])))
+    frames_in_task = max(1, min(_FRAMES_IN_TASK, _WINDOWS_IN_TASK * len(frames) // len(distinct)))
+    tasks = []
+    done = 0
+    for sequence, places in groupby((frames[i] for i in order), key=lambda place: place[0]):
+        reader = readers[sequence]
+        for names in _parts([frame for _, frame in places], reader, frames_in_task):
+            tasks.append(Task(reader.only(names), names, corners[done : done + len(names)], int(firsts[done])))
+            done += len(names)
     return Plan(tasks, np.split(rows, np.cumsum([len(each) for each in sets[:-1]], dtype=int)))
+
+
+def _parts(frames: list[str], reader: FrameReader, length: int) -> Iterator[list[str]]:
+    """Runs of about `length` frames. Frames that follow one key frame stay together, so that none is decoded twice."""
+    part: list[str] = []
+    for _, together in groupby(frames, key=reader.start_for):
+        part.extend(together)
+        if len(part) >= length:
+            yield part
+            part = []
+    if part:
+        yield part
 
 
 def crops(pixels: Pixels, corners: Integers, window: int) -> Pixels:

@@ -26,8 +26,6 @@ _RAW = {100: 1, 200: 3}  # format: bytes a pixel
 class SeqFile:
     """Random access to a video's frames. It holds no open file, so threads and processes may share it."""
 
-    random_access = True
-
     def __init__(self, path: Path) -> None:
         self.path = path
         with path.open("rb") as file:
@@ -63,6 +61,15 @@ class SeqFile:
                 if not 0 <= frame < len(self):
                     raise self._damaged(f"has {len(self)} frames, so frame {frame} is missing")
                 yield self._read_frame(file, self.offsets[frame], frame)
+
+    def start_for(self, frame: int) -> int:
+        """The frame at which decoding starts in order to reach `frame`."""
+        return frame
+
+    def only(self, frames: Iterable[int]) -> "SeqFile":
+        """A video that reaches these frames without another pass over the file."""
+        self.offsets  # noqa: B018 (found here, once, and not in every task)
+        return self
 
     @property
     def size(self) -> Size:

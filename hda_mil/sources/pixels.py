@@ -11,7 +11,6 @@ from pydantic import BaseModel, ConfigDict
 
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.pictures import Pixels, read_picture, size_of
-from hda_mil.formats.seq import SeqFile
 from hda_mil.formats.video import open_video
 from hda_mil.records import Size, scaled_size
 from hda_mil.sources.readers.hda import HOW_TO_GET_VIDEO, find_pixels
@@ -45,8 +44,6 @@ def reading_order(place: tuple[str, str]) -> tuple[str, int, str]:
 
 
 class FrameReader(ABC):
-    random_access = True
-
     def __init__(self, path: Path, source: PixelSource, scale: float) -> None:
         self.path, self._source, self._scale = path, source, scale
 
@@ -68,6 +65,10 @@ class FrameReader(ABC):
         """Changes whenever the frames may have. Hashing hours of video would take longer than new features."""
         return [(status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in map(Path.stat, self._files())]
 
+    def start_for(self, frame: str) -> object:
+        """Where decoding starts in order to reach `frame`. Frames with the same start are best read together."""
+        return frame
+
     @abstractmethod
     def only(self, frames: Sequence[str]) -> "FrameReader":
         """A reader of these frames that is quick to send to another machine, and to start there."""
@@ -83,12 +84,14 @@ class _VideoReader(FrameReader):
     def __init__(self, path: Path, source: PixelSource, scale: float) -> None:
         super().__init__(path, source, scale)
         self._video = open_video(path)
-        self.random_access = self._video.random_access
+
+    def start_for(self, frame: str) -> object:
+        return self._video.start_for(int(frame))
 
     def only(self, frames: Sequence[str]) -> FrameReader:
-        if isinstance(self._video, SeqFile):
-            self._video.offsets  # noqa: B018 (found here, once, and not in every task)
-        return self
+        part = copy(self)
+        part._video = self._video.only(map(int, frames))
+        return part
 
     def _decode(self, frames: Sequence[str]) -> Iterator[Pixels]:
         return self._video.read(map(int, frames))
