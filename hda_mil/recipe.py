@@ -15,7 +15,7 @@ from hda_mil.errors import InputError
 from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.features.settings import FeatureSettings
 from hda_mil.files import read_text
-from hda_mil.sampling.index import Index
+from hda_mil.manifests.index import Index
 from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
 from hda_mil.settings import Settings
 from hda_mil.sources.settings import SourceSettings

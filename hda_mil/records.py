@@ -9,6 +9,11 @@ from hda_mil.geometry import Box
 
 FrameKey = int | str
 """A video frame's number, counted from 0, or a still's file name."""
+FrameId = tuple[str, FrameKey]
+"""A sequence's name, and a frame's key in it."""
+
+UNKNOWN = -1
+"""The label of a window in a picture whose objects are not marked."""
 
 _NO = {"", "0", "0.0", "0,0", "false", "f", "no", "n", "none", "unspecified"}
 
@@ -54,6 +59,14 @@ class Frame(NamedTuple):
     """For a still with copies, or with other frames of its video: the path of the first of them."""
 
     @property
+    def id(self) -> FrameId:
+        return self.sequence, self.key
+
+    @property
+    def is_still(self) -> bool:
+        return isinstance(self.key, str)
+
+    @property
     def clean_boxes(self) -> list[Box]:
         return [found.box for found in self.annotations if not found.flaw]
 
@@ -62,25 +75,39 @@ class Frame(NamedTuple):
         return [found.box for found in self.annotations if found.flaw]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Footage:
-    """A sequence: one camera's video or one folder of stills."""
+    """A sequence of annotated frames: a `Video`, or a folder of `Stills`."""
 
     name: str
     frames: list[Frame]
     pixels: Path
     """The video file or the folder of pictures. It need not exist until features are made."""
     annotation_files: list[Path]
-    size: Size | dict[str, Size]
-    """Of a video's frames, or of each still, before any scaling."""
-    first_number: int | None = None
-    """In a folder of frames, the number in the name of frame 0."""
     notes: list[str] = field(default_factory=list)
     """What the reader left out, and why."""
     parts: Mapping[Any, Part] = field(default_factory=dict)
     """The data's own split, by frame key."""
-    videos: Mapping[Any, str] = field(default_factory=dict)
-    """For stills, by file name: the video that the annotations say each was taken from."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Video(Footage):
+    """Frames that follow each other in time. Their keys are numbers."""
+
+    size: Size
+    """Of its frames, before any scaling."""
+    first_number: int | None = None
+    """In a folder of frames, the number in the name of frame 0."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stills(Footage):
+    """The pictures of one folder. Their keys are file names."""
+
+    sizes: dict[str, Size]
+    """By file name, before any scaling."""
+    videos: Mapping[str, str] = field(default_factory=dict)
+    """By file name: the video that the annotations say each was taken from."""
 
 
 class Window(NamedTuple):
@@ -89,6 +116,7 @@ class Window(NamedTuple):
     x: int
     y: int
     label: int
+    """1, 0 or `UNKNOWN`."""
 
 
 class Bag(NamedTuple):

@@ -1,6 +1,6 @@
 """What the settings of all stages have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, TypeVar, get_origin
 
@@ -15,6 +15,13 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if nearest := get_close_matches(word.lower(), by_lower_case, n=1):
         return f"Did you mean {by_lower_case[nearest[0]]!r}?"
     return f"Choose from {', '.join(by_lower_case.values())}."
+
+
+def one_of(word: str, choices: Collection[str], what: str) -> str:
+    """The choice that a word names in any letter case. `what` says what is chosen, for the error."""
+    if word.lower() not in choices:
+        raise ValueError(f"unknown {what} {word!r}. {suggest(word, choices)}")
+    return word.lower()
 
 
 def _as_list(value: object) -> object:

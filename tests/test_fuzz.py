@@ -16,8 +16,8 @@ import pytest
 import hda_mil
 from hda_mil.formats.manifest import read_manifest
 from hda_mil.formats.seq import SeqFile, write_seq
+from hda_mil.manifests.index import read_index
 from hda_mil.run.folder import RunFolder
-from hda_mil.sampling.index import Index
 from tests.support import ROOT
 
 TRIALS = int(os.environ.get("HDA_MIL_FUZZ", "150"))
@@ -103,7 +103,7 @@ def lay_out(folder, name):
             read_manifest,
         ),
         "recipe.toml": (hda_mil.Recipe().render(), hda_mil.Recipe.load),
-        "index.json": ((manifests / "index.json").read_text(), lambda _: Index.read(folder)),
+        "index.json": ((manifests / "index.json").read_text(), lambda _: read_index(folder)),
         "run.json": (
             '{"format_version": 1, "data": "x", "outputs": {"a": {"inputs": {}, "sha256": "0"}}}',
             lambda _: [RunFolder(folder).is_current(name, {}) for name in RunFolder(folder).outputs],

@@ -13,6 +13,7 @@ import click
 import hda_mil
 from hda_mil.cli.printing import inspection_text, sets_text
 from hda_mil.errors import InputError
+from hda_mil.formats.export_formats import EXPORT_FORMATS
 
 _PATH = click.Path(path_type=Path)
 data_argument = click.argument("data", type=_PATH)
@@ -96,8 +97,10 @@ def inspect(data: Path, recipe: Path | None, changes: tuple[str, ...], as_json: 
 @jobs_option
 def build(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **options: Any) -> None:
     """Sample bags from DATA's annotations into manifests."""
+    from hda_mil.manifests.wording import split_text
+
     index, sets = hda_mil.build(data, out, hda_mil.Recipe.load(recipe, changes), **options)
-    click.echo(f"{index.split_text}\n{sets_text(sets)}")
+    click.echo(f"{split_text(index)}\n{sets_text(sets)}")
 
 
 @main.command()
@@ -156,7 +159,7 @@ def verify(run: Path, data: Path | None, jobs: int | None) -> None:
 
 @main.command()
 @run_argument
-@click.option("--format", required=True, type=click.Choice(["csv", "arff", "mat", "torchmil", "crops"], False))
+@click.option("--format", required=True, type=click.Choice(EXPORT_FORMATS, case_sensitive=False))
 @click.option("--out", type=_PATH, required=True, metavar="DIR")
 @moved_option
 @overwrite_option
@@ -207,8 +210,9 @@ def _print_study(run: Path) -> None:
 
 
 def _print_tables(run: Path) -> None:
+    from hda_mil.manifests.wording import split_text
     from hda_mil.run.folder import RunFolder
 
     index = RunFolder(run).index
     label = "Synthetic data: these figures say nothing about HDA. " if index.synthetic else ""
-    click.echo("\n\n".join([label + index.split_text, *map(str, hda_mil.paper_tables(run))]))
+    click.echo("\n\n".join([label + split_text(index), *map(str, hda_mil.paper_tables(run))]))

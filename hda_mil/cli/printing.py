@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hda_mil.sampling.inventory import Inventory
-    from hda_mil.stages.build import SetSummary
+    from hda_mil.manifests.drawing import SetSummary
+    from hda_mil.sampling.schemes.base import Inventory
     from hda_mil.stages.inspect import Inspection
 
 

@@ -13,7 +13,7 @@ from hda_mil.evaluation.selection import best
 from hda_mil.evaluation.study import Fit, Selection
 from hda_mil.formats.arrays import read_arrays
 from hda_mil.formats.bag_data import Array, BagData
-from hda_mil.sampling.index import SetId
+from hda_mil.sampling.sets import SetId
 
 _IDENTITY = ("replicate", "train_set", "train_rate", "method", "kernel")
 
@@ -31,7 +31,7 @@ def sets_table(files: Mapping[SetId, Path]) -> pd.DataFrame:
                 "positive_bags": len(np.unique(columns["bag_id"][positive])),
                 "negative_bags": len(np.unique(columns["bag_id"][~positive])),
                 "in_positive_bags": positive.sum(),
-                "positive_instances": columns["instance_label"].sum(),
+                "positive_instances": columns["instance_label"].sum() if "instance_label" in columns else np.nan,
                 "in_negative_bags": (~positive).sum(),
             }
         )
@@ -39,12 +39,14 @@ def sets_table(files: Mapping[SetId, Path]) -> pd.DataFrame:
 
 
 def results_table(fits: Sequence[Fit], testing: Mapping[int, BagData]) -> pd.DataFrame:
-    return pd.DataFrame(
-        _identity(fit) | {"level": level, "metric": metric, "value": value}
-        for fit in fits
-        for level, truth in _levels(fit, testing[fit.on.replicate])
-        for metric, value in all_metrics(truth, fit.said[f"{level}_predicted"], fit.said[f"{level}_score"]).items()
-    )
+    rows = []
+    for fit in fits:
+        for level, truth in _levels(fit, testing[fit.on.replicate]):
+            metrics = all_metrics(truth, fit.predictions[f"{level}_predicted"], fit.predictions[f"{level}_score"])
+            rows += [
+                _identity(fit) | {"level": level, "metric": name, "value": value} for name, value in metrics.items()
+            ]
+    return pd.DataFrame(rows)
 
 
 def selection_table(selections: Sequence[Selection]) -> pd.DataFrame:
@@ -66,32 +68,37 @@ def models_table(fits: Sequence[Fit]) -> pd.DataFrame:
     return pd.DataFrame(
         _identity(fit)
         | _settings(fit.candidate.settings)
-        | {name: value.item() for name, value in fit.said.items() if not value.ndim}
+        | {name: value.item() for name, value in fit.predictions.items() if not value.ndim}
         for fit in fits
     ).convert_dtypes()
 
 
 def scores_table(fits: Sequence[Fit], testing: Mapping[int, BagData], level: str) -> pd.DataFrame:
     """Every model's score for every bag or, at the level "instance", for every row of Testing's manifest."""
-    models, parts = [], []
+    models = []
+    columns: dict[str, list[Array]] = {name: [] for name in ("bag_id", "row", "label", "predicted", "score")}
     for fit in fits:
         data = testing[fit.on.replicate]
-        if (truth := dict(_levels(fit, data)).get(level)) is not None:
-            bag_id = data.bag_ids if level == "bag" else np.repeat(data.bag_ids, list(map(len, data.bags)))
-            said = fit.said[f"{level}_predicted"].astype(int), fit.said[f"{level}_score"].astype(np.float32)
-            models.append(_identity(fit) | {"C": fit.candidate.settings.get("C")})
-            parts.append((bag_id, np.arange(len(truth)), truth.astype(int), *said))
-    table = pd.DataFrame(models, columns=[*_IDENTITY, "C"]).loc[
-        np.repeat(range(len(parts)), [len(p[0]) for p in parts])
-    ]
-    for column, name in enumerate(("bag_id", "row", "label", "predicted", "score")):
-        table[name] = np.concatenate([part[column] for part in parts] or [np.empty(0)])
+        truth = dict(_levels(fit, data)).get(level)
+        if truth is None:
+            continue
+        models.append(_identity(fit) | {"C": fit.candidate.settings.get("C")})
+        columns["bag_id"].append(data.bag_ids if level == "bag" else np.repeat(data.bag_ids, list(map(len, data.bags))))
+        columns["row"].append(np.arange(len(truth)))
+        columns["label"].append(truth.astype(int))
+        columns["predicted"].append(fit.predictions[f"{level}_predicted"].astype(int))
+        columns["score"].append(fit.predictions[f"{level}_score"].astype(np.float32))
+
+    model_of_row = np.repeat(range(len(models)), list(map(len, columns["row"])))
+    table = pd.DataFrame(models, columns=[*_IDENTITY, "C"]).loc[model_of_row]
+    for name, parts in columns.items():
+        table[name] = np.concatenate(parts) if parts else np.empty(0)
     return table.drop(columns="row") if level == "bag" else table
 
 
 def _identity(fit: Fit) -> dict[str, Any]:
-    (replicate, name, rate), (method, kernel, _) = fit.on, fit.candidate
-    return dict(zip(_IDENTITY, (replicate, name, rate or np.nan, method.id, kernel), strict=True))
+    values = fit.on.replicate, fit.on.name, fit.on.rate or np.nan, fit.candidate.method.id, fit.candidate.kernel
+    return dict(zip(_IDENTITY, values, strict=True))
 
 
 def _settings(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -102,5 +109,5 @@ def _settings(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def _levels(fit: Fit, testing: BagData) -> Iterator[tuple[str, Array]]:
     yield "bag", testing.labels == 1
-    if "instance_predicted" in fit.said and testing.instance_labels is not None:
+    if "instance_predicted" in fit.predictions and testing.instance_labels is not None:
         yield "instance", np.concatenate(testing.instance_labels) == 1

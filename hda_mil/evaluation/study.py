@@ -1,8 +1,8 @@
-"""The paper's protocol: choose settings by cross-validation, train on every set, and score on Testing."""
+"""The paper's protocol: choose settings by cross-validation, train on every set, and score on the test set."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice, product
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,9 +18,11 @@ from hda_mil.formats.bag_data import Array
 from hda_mil.mil.bags import as_bags
 from hda_mil.mil.folds import Fold, stratified_folds
 from hda_mil.parallel import in_parallel
-from hda_mil.sampling.index import SetId
-from hda_mil.sampling.settings import MIXED_TRAINING, TESTING
+from hda_mil.sampling.sets import Role, SetId
 from hda_mil.sources.bag_files import load_bags
+
+Grid = list[Candidate]
+"""All the settings of one method."""
 
 
 class FeatureFile(NamedTuple):
@@ -32,106 +34,147 @@ class Selection(NamedTuple):
     """One method's cross-validation on one set."""
 
     on: SetId
-    candidates: list[Candidate]
+    candidates: Grid
     scores: Array
+
+    def winner(self, kernel: str | None = None) -> Candidate:
+        """Among one kernel's candidates, or among all."""
+        return self.candidates[best(self.candidates, self.scores, kernel)]
+
+    @property
+    def kernels(self) -> list[str]:
+        return list(dict.fromkeys(candidate.kernel for candidate in self.candidates))
 
 
 class Fit(NamedTuple):
-    """One candidate trained on one set, and what it said of Testing."""
+    """One candidate trained on one set."""
 
     on: SetId
     candidate: Candidate
-    said: Arrays
+    predictions: Arrays
+    """Of the test set, with what the model reports of its own fit."""
+
+
+class _Validation(NamedTuple):
+    """The cross-validation that is still to be done on one set."""
+
+    on: SetId
+    grids: list[Grid]
+    labels: Array
+    folds: list[Fold]
 
 
 class Study:
-    """Does only what the cache lacks."""
+    """Does only the work that the cache lacks."""
 
     def __init__(
         self, files: Mapping[SetId, FeatureFile], settings: EvaluationSettings, cache: Cache, jobs: int | None
     ) -> None:
-        self._files, self._settings, self._cache, self._jobs = files, settings, cache, jobs
-        self._training_sets = [which for which in files if which.name != TESTING]
+        self._files = files
+        self._settings = settings
+        self._cache = cache
+        self._jobs = jobs
+        self._training_sets = [which for which in files if which.role is not Role.TESTING]
+        self._selection_sets = {which.replicate: which for which in files if which.role is Role.SELECTION}
+        self._test_files = {which.replicate: file for which, file in files.items() if which.role is Role.TESTING}
 
     def select(self, methods: Sequence[Method]) -> list[Selection]:
+        """Score every candidate by cross-validation, on each set on which settings are chosen."""
         grids = [method.candidates(self._settings.kernels, self._settings.scale) for method in methods]
         sets = [which for which in self._training_sets if self._selects_on(which) == which]
-        missing = {which: [grid for grid in grids if self._scores(which, grid) is None] for which in sets}
-        plans = [(which, todo, *self._folds(which)) for which, todo in missing.items() if todo]
-        tasks = [
-            (self._files[which].path, [candidate for grid in todo for candidate in grid], fold)
-            for which, todo, _, folds in plans
-            for fold in folds
+        validations = []
+        for which in sets:
+            if missing := [grid for grid in grids if self._cached_scores(which, grid) is None]:
+                data = load_bags(self._files[which].path)
+                folds = stratified_folds(data.labels == 1, data.groups, self._settings.folds)
+                validations.append(_Validation(which, missing, data.labels, folds))
+        self._validate(validations)
+        return [
+            Selection(which, grid, np.asarray(self._cached_scores(which, grid))) for which in sets for grid in grids
         ]
-        predictions = in_parallel(_validate, tasks, jobs=self._jobs, title="selection", on="cluster")
-        for which, todo, labels, folds in plans:
-            scores = iter(pooled_scores(labels, islice(predictions, len(folds))))
-            for grid in todo:
-                self._cache.put({"scores": list(islice(scores, len(grid)))}, grid, *self._selection_inputs(which))
-        return [Selection(which, grid, np.asarray(self._scores(which, grid))) for which in sets for grid in grids]
 
     def winners(self, selections: Sequence[Selection]) -> Iterator[tuple[SetId, Candidate]]:
-        """Each kernel's best for Training-CL (Table 2), and each method's best for the rates (Table 3)."""
-        for which in self._training_sets:
-            for on, candidates, scores in selections:
-                if on == self._selects_on(which):
-                    kernels = [None] if which.rate else list(dict.fromkeys(each.kernel for each in candidates))
-                    yield from ((which, candidates[best(candidates, scores, kernel)]) for kernel in kernels)
+        """Each kernel's best for the selection set (Table 2), and each method's best for the others (Table 3)."""
+        for which, selection in self._with_selections(selections):
+            if which.role is Role.SELECTION:
+                yield from ((which, selection.winner(kernel)) for kernel in selection.kernels)
+            else:
+                yield which, selection.winner()
 
-    def sweep(self, selections: Sequence[Selection]) -> Iterator[tuple[SetId, Candidate]]:
+    def at_every_cost(self, selections: Sequence[Selection]) -> Iterator[tuple[SetId, Candidate]]:
         """Every C at every rate, and both starts of MI-SVM. The kernel is the paper's, RBF, where the study has it."""
         studied = {selection.candidates[0].method.id for selection in selections}
-        for which, (on, candidates, scores) in product(self._training_sets, selections):
-            method, kernels = candidates[0].method, [each.kernel for each in candidates]
-            if not which.rate or on != self._selects_on(which) or method.id not in METHODS or method.id == SUPERVISED:
+        for which, selection in self._with_selections(selections):
+            winner = selection.winner("rbf" if "rbf" in selection.kernels else selection.kernels[0])
+            method = winner.method.id
+            if which.rate is None or method not in METHODS or method == SUPERVISED or "C" not in winner.settings:
                 continue
-            winner = candidates[best(candidates, scores, "rbf" if "rbf" in kernels else kernels[0])]
-            if "C" not in winner.settings:
-                continue
-            variants = [each for each in candidates if each.settings | {"C": 0} == winner.settings | {"C": 0}]
-            yield from ((which, each) for each in variants)
-            if (other := OTHER_START.get(method.id)) and other not in studied:
-                yield from ((which, each._replace(method=METHODS[other])) for each in variants)
+            variants = [each for each in selection.candidates if _without_cost(each) == _without_cost(winner)]
+            yield from ((which, variant) for variant in variants)
+            other_start = OTHER_START.get(method)
+            if other_start and other_start not in studied:
+                yield from ((which, variant._replace(method=METHODS[other_start])) for variant in variants)
 
     def fit(self, wanted: Sequence[tuple[SetId, Candidate]]) -> list[Fit]:
+        """Train each candidate on its set, and apply it to the test set."""
         missing: defaultdict[SetId, list[Candidate]] = defaultdict(list)
         for which, candidate in wanted:
-            if self._said(which, candidate) is None and candidate not in missing[which]:
+            if self._cached_predictions(which, candidate) is None and candidate not in missing[which]:
                 missing[which].append(candidate)
-        tasks = [(self._files[which].path, todo, self._testing(which).path) for which, todo in missing.items()]
+        tasks = [
+            (self._files[which].path, candidates, self._test_files[which.replicate].path)
+            for which, candidates in missing.items()
+        ]
         outcomes = in_parallel(_train_and_test, tasks, jobs=self._jobs, title="training", on="cluster")
-        for (which, todo), of_set in zip(missing.items(), outcomes, strict=True):
-            for position, said in of_set.items():
-                self._cache.put(said, [todo[position]], *self._fit_inputs(which))
-        return [Fit(which, candidate, self._said(which, candidate) or {}) for which, candidate in wanted]
+        for (which, candidates), of_set in zip(missing.items(), outcomes, strict=True):
+            for position, predictions in of_set.items():
+                self._cache.put(predictions, [candidates[position]], *self._fit_inputs(which))
+        return [Fit(which, candidate, self._cached_predictions(which, candidate) or {}) for which, candidate in wanted]
+
+    def _validate(self, validations: list[_Validation]) -> None:
+        """Each fold is one task, in which all methods share their kernel matrices."""
+        tasks = []
+        for validation in validations:
+            candidates = [candidate for grid in validation.grids for candidate in grid]
+            tasks += [(self._files[validation.on].path, candidates, fold) for fold in validation.folds]
+        by_fold = in_parallel(_predict_fold, tasks, jobs=self._jobs, title="selection", on="cluster")
+        for which, grids, labels, folds in validations:
+            scores = pooled_scores(labels, islice(by_fold, len(folds)))
+            by_grid = np.split(scores, np.cumsum([len(grid) for grid in grids[:-1]], dtype=int))
+            for grid, of_grid in zip(grids, by_grid, strict=True):
+                self._cache.put({"scores": of_grid}, grid, *self._selection_inputs(which))
+
+    def _with_selections(self, selections: Sequence[Selection]) -> Iterator[tuple[SetId, Selection]]:
+        """Each training set with each method's selection that holds for it."""
+        for which in self._training_sets:
+            yield from ((which, selection) for selection in selections if selection.on == self._selects_on(which))
 
     def _selects_on(self, which: SetId) -> SetId:
-        return which if self._settings.select == "each-rate" else SetId(which.replicate, MIXED_TRAINING, None)
+        if self._settings.select == "each-rate":
+            return which
+        return self._selection_sets.get(which.replicate, which)
 
-    def _testing(self, which: SetId) -> FeatureFile:
-        return self._files[SetId(which.replicate, TESTING, None)]
-
-    def _folds(self, which: SetId) -> tuple[Array, list[Fold]]:
-        data = load_bags(self._files[which].path)
-        return data.labels, stratified_folds(data.labels == 1, data.groups, self._settings.folds)
-
-    def _scores(self, which: SetId, grid: list[Candidate]) -> Array | None:
+    def _cached_scores(self, which: SetId, grid: Grid) -> Array | None:
         if len(grid) == 1:
             return np.array([np.nan])  # nothing to choose
         stored = self._cache.get(grid, *self._selection_inputs(which))
         return None if stored is None else stored["scores"]
 
-    def _said(self, which: SetId, candidate: Candidate) -> Arrays | None:
+    def _cached_predictions(self, which: SetId, candidate: Candidate) -> Arrays | None:
         return self._cache.get([candidate], *self._fit_inputs(which))
 
     def _selection_inputs(self, which: SetId) -> tuple[object, ...]:
         return self._files[which].checksum, self._settings.folds
 
     def _fit_inputs(self, which: SetId) -> tuple[object, ...]:
-        return self._files[which].checksum, self._testing(which).checksum
+        return self._files[which].checksum, self._test_files[which.replicate].checksum
 
 
-def _validate(task: tuple[Path, list[Candidate], Fold]) -> Array:
+def _without_cost(candidate: Candidate) -> dict[str, Any]:
+    return {name: value for name, value in candidate.settings.items() if name != "C"}
+
+
+def _predict_fold(task: tuple[Path, list[Candidate], Fold]) -> Array:
     path, candidates, fold = task
     return held_out_predictions(candidates, Training.of(load_bags(path)), fold)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from hda_mil.evaluation.methods import method_name
-from hda_mil.sampling.settings import MIXED_TRAINING
+from hda_mil.sampling.schemes.controlled.sampler import MIXED_TRAINING
 
 ONE_CLASS_NOTE = "* At least once, the model predicts a single class."
 NO_SPREAD_NOTE = "±0.000 says that the runs agree on the same test data, and not that the score is certain."

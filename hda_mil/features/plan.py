@@ -1,6 +1,6 @@
 """The distinct windows of many sets, in tasks that visit each frame once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
@@ -8,10 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hda_mil.errors import InputError
+from hda_mil.formats.arrays import Arrays
+from hda_mil.formats.manifest import Records
 from hda_mil.formats.pictures import Pixels
+from hda_mil.records import UNKNOWN
 from hda_mil.sources.pixels import FrameReader, reading_order
 
 Integers = NDArray[np.int64]
+FrameName = tuple[str, str]
+"""A sequence and a frame, as a manifest names them."""
 
 _FRAMES_IN_TASK = 32
 _WINDOWS_IN_TASK = 4096
@@ -21,6 +26,7 @@ class Task(NamedTuple):
     reader: FrameReader
     frames: list[str]
     corners: list[Integers]
+    """For each frame, its windows' top left pixels (x, y)."""
     first: int
     """The number of its first window; the rest follow."""
 
@@ -29,33 +35,36 @@ class Task(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """Distinct windows are numbered in the order in which the tasks visit them."""
+
     tasks: list[Task]
     rows: list[Integers]
     """For each set, the number of each row's window."""
+    labels: list[Arrays]
+    """For each set, its manifest's columns of labels."""
 
 
-def plan_visits(
-    frames: Sequence[tuple[str, str]], sets: Sequence[Integers], readers: Mapping[str, FrameReader]
-) -> Plan:
-    """`frames` are (sequence, frame), and each set's windows are rows of (index into `frames`, x, y)."""
-    order = sorted(range(len(frames)), key=lambda i: reading_order(frames[i]))
-    windows = np.concatenate(sets)
-    windows[:, 0] = np.argsort(order)[windows[:, 0]]
-    shape = tuple(windows.max(axis=0) + 1)
-    distinct, rows = np.unique(np.ravel_multi_index(tuple(windows.T), shape), return_inverse=True)
-    frame_of, *corner = np.unravel_index(distinct, shape)
-    firsts = np.searchsorted(frame_of, range(len(frames)))
-    corners = np.split(np.column_stack(corner), firsts[1:])
+def plan_sets(manifests: Iterable[Records], readers: Mapping[str, FrameReader]) -> Plan:
+    """Only one manifest is held at a time."""
+    frame_numbers: dict[FrameName, int] = {}
+    windows_of_sets, labels = [], []
+    for rows in manifests:
+        names = zip(rows["sequence"], rows["frame"], strict=True)
+        numbers = [frame_numbers.setdefault(name, len(frame_numbers)) for name in names]
+        windows_of_sets.append(np.column_stack([numbers, rows["x"], rows["y"]]))
+        labels.append(_label_columns(rows))
 
-    frames_in_task = max(1, min(_FRAMES_IN_TASK, _WINDOWS_IN_TASK * len(frames) // len(distinct)))
-    tasks = []
-    done = 0
-    for sequence, places in groupby((frames[i] for i in order), key=lambda place: place[0]):
-        reader = readers[sequence]
-        for names in _parts([frame for _, frame in places], reader, frames_in_task):
-            tasks.append(Task(reader.only(names), names, corners[done : done + len(names)], int(firsts[done])))
-            done += len(names)
-    return Plan(tasks, np.split(rows, np.cumsum([len(each) for each in sets[:-1]], dtype=int)))
+    # Number the frames again, in the order in which they are read.
+    frames = sorted(frame_numbers, key=reading_order)
+    new_numbers = np.argsort([frame_numbers[name] for name in frames])
+    windows = np.concatenate(windows_of_sets)
+    windows[:, 0] = new_numbers[windows[:, 0]]
+
+    distinct, window_of_row = _distinct_rows(windows)
+    frame_starts = np.searchsorted(distinct[:, 0], range(1, len(frames)))
+    corners_by_frame = np.split(np.ascontiguousarray(distinct[:, 1:]), frame_starts)
+    set_starts = np.cumsum([len(each) for each in windows_of_sets[:-1]], dtype=int)
+    return Plan(_tasks(frames, corners_by_frame, readers), np.split(window_of_row, set_starts), labels)
 
 
 def _parts(frames: list[str], reader: FrameReader, length: int) -> Iterator[list[str]]:
@@ -71,6 +80,50 @@ def _parts(frames: list[str], reader: FrameReader, length: int) -> Iterator[list
 
 
 def crops(pixels: Pixels, corners: Integers, window: int) -> Pixels:
-    if (corners + window > pixels.shape[1::-1]).any():
+    """Windows × height × width × 3."""
+    height, width = pixels.shape[:2]
+    if (corners + window > (width, height)).any():
         raise InputError("A window leaves its frame. Run `hda-mil verify` for the row.")
     return np.stack([pixels[y : y + window, x : x + window] for x, y in corners])
+
+
+def _label_columns(rows: Records) -> Arrays:
+    columns = {name: rows[name].copy() for name in ("bag_id", "bag_label", "instance_label", "group")}
+    if (columns["instance_label"] == UNKNOWN).any():
+        del columns["instance_label"]
+    return columns
+
+
+def _distinct_rows(table: Integers) -> tuple[Integers, Integers]:
+    """The distinct rows in order, and each row's place among them. `np.unique(axis=0)` is many times slower."""
+    shape = tuple(table.max(axis=0) + 1)
+    as_one_number = np.ravel_multi_index(tuple(table.T), shape)
+    distinct, places = np.unique(as_one_number, return_inverse=True)
+    return np.column_stack(np.unravel_index(distinct, shape)), places
+
+
+def _tasks(frames: list[FrameName], corners: list[Integers], readers: Mapping[str, FrameReader]) -> list[Task]:
+    windows_in_frame = sum(map(len, corners)) / len(frames)
+    frames_in_task = max(1, min(_FRAMES_IN_TASK, int(_WINDOWS_IN_TASK / windows_in_frame)))
+    tasks = []
+    frames_done = windows_done = 0
+    for sequence, of_sequence in groupby(frames, key=lambda name: name[0]):
+        reader = readers[sequence]
+        for names in _runs([frame for _, frame in of_sequence], reader, frames_in_task):
+            of_task = corners[frames_done : frames_done + len(names)]
+            tasks.append(Task(reader.only(names), names, of_task, windows_done))
+            frames_done += len(names)
+            windows_done += sum(map(len, of_task))
+    return tasks
+
+
+def _runs(frames: list[str], reader: FrameReader, length: int) -> Iterator[list[str]]:
+    """Runs of about `length` frames. Frames that follow one key frame stay together, so that none is decoded twice."""
+    run: list[str] = []
+    for _, together in groupby(frames, key=reader.start_for):
+        run.extend(together)
+        if len(run) >= length:
+            yield run
+            run = []
+    if run:
+        yield run

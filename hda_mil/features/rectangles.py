@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from hda_mil.features.settings import Layout
+from hda_mil.features.settings import RectangleLayout
 
 N_CHANNELS = 10
 _GRID_COLUMNS, _GRID_ROWS = 10, 6
@@ -15,7 +15,7 @@ _LEAST_AREA = 25
 _Rectangle = tuple[int, int, int, int]
 
 
-def rectangles(layout: Layout, window: int) -> NDArray[np.int32]:
+def rectangles(layout: RectangleLayout, window: int) -> NDArray[np.int32]:
     """A row for each feature: channel, x, y, width and height within the window."""
     random = np.random.RandomState(2009)  # one fixed pool, from a generator that NumPy never changes
     rows = [

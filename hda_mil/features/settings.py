@@ -2,10 +2,19 @@
 
 from typing import Literal
 
-from hda_mil.settings import Settings
+from pydantic import field_validator
 
-Layout = Literal["random", "grid"]
+from hda_mil.features.kinds import KINDS
+from hda_mil.settings import Settings, one_of
+
+RectangleLayout = Literal["random", "grid"]
 
 
 class FeatureSettings(Settings):
-    layout: Layout = "random"
+    kind: str = "channels"
+    layout: RectangleLayout = "random"
+
+    @field_validator("kind")
+    @classmethod
+    def _check_kind(cls, name: str) -> str:
+        return one_of(name, KINDS, "kind")

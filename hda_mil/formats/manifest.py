@@ -3,13 +3,18 @@
 import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hda_mil.errors import InputError
 from hda_mil.formats.table import as_text, column_name, from_text, read_table, render_rows
-from hda_mil.records import Bag
+from hda_mil.geometry import Box
+from hda_mil.records import UNKNOWN, Bag
+
+Records = NDArray[Any]
+"""A manifest as an array with a field for each column."""
 
 
 class Row(NamedTuple):
@@ -22,7 +27,17 @@ class Row(NamedTuple):
     width: int
     height: int
     instance_label: int
+    """An empty cell is `UNKNOWN`."""
     group: int
+
+    @property
+    def box(self) -> Box:
+        return Box(self.x, self.y, self.width, self.height)
+
+    def cells(self) -> tuple[object, ...]:
+        label = "" if self.instance_label == UNKNOWN else self.instance_label
+        place = as_text(self.sequence), as_text(self.frame), self.x, self.y, self.width, self.height
+        return self.bag_id, self.bag_label, *place, label, self.group
 
 
 class Manifest(NamedTuple):
@@ -32,33 +47,52 @@ class Manifest(NamedTuple):
     """Each row's line in the file."""
 
 
-def rows_of(bags: Iterable[Bag], window: int) -> Iterator[Row]:
+def rows_of(bags: Iterable[Bag], side: int) -> Iterator[Row]:
     for bag_id, (bag_label, frame, group, windows) in enumerate(bags):
         key = str(frame.key)
         for x, y, label in windows:
-            yield Row(bag_id, bag_label, frame.sequence, key, x, y, window, window, label, group)
-
-
-def as_cells(row: Row) -> tuple[object, ...]:
-    return *row[:2], as_text(row.sequence), as_text(row.frame), *row[4:]
+            yield Row(bag_id, bag_label, frame.sequence, key, x, y, side, side, label, group)
 
 
 def render_manifest(rows: Iterable[Row]) -> bytes:
-    return render_rows([Row._fields]) + render_rows(map(as_cells, rows))
+    return render_rows([Row._fields]) + render_rows(row.cells() for row in rows)
+
+
+def parse_manifest(content: bytes) -> Records:
+    """The inverse of `render_manifest`. Raises ValueError for other bytes."""
+    as_saved = {"sequence": object, "frame": object, "instance_label": "U20"}
+    fields = [(name, as_saved.get(name, np.int64)) for name in Row._fields]
+    saved = np.loadtxt(io.BytesIO(content), fields, None, ",", skiprows=1, ndmin=1, encoding="utf-8", quotechar='"')
+    saved["instance_label"][saved["instance_label"] == ""] = str(UNKNOWN)
+    records = saved.astype([(name, np.int64 if name == "instance_label" else kind) for name, kind in fields])
+    if b"'" in content:
+        for name in ("sequence", "frame"):
+            records[name] = list(map(from_text, records[name]))
+    return records
+
+
+def as_rows(records: Records) -> list[Row]:
+    return [Row(*values) for values in records.tolist()]
 
 
 def read_manifest(path: Path) -> Manifest:
-    required = {column_name(name) for name in Row._fields}
-    table = read_table(path, required.issubset, ", ".join(Row._fields))
-    columns = [table.texts(name) if name in ("sequence", "frame") else table.integers(name) for name in Row._fields]
-    return Manifest(path, list(map(Row._make, zip(*columns, strict=True))), table.lines)
+    """A manifest however a spreadsheet has saved it."""
+    content, lines = restore_manifest(path)
+    try:
+        return Manifest(path, as_rows(parse_manifest(content)), lines)
+    except ValueError as error:
+        raise InputError(f"{path}: is not a manifest ({error}). Restore it.") from error
 
 
-def parse_rendered(content: bytes) -> NDArray[Any]:
-    """Records with the fields of `Row`, from bytes as `render_manifest` makes them. Far faster than `read_manifest`."""
-    fields = [(name, object if kind is str else np.int64) for name, kind in get_type_hints(Row).items()]
-    rows = np.loadtxt(io.BytesIO(content), fields, None, ",", skiprows=1, ndmin=1, encoding="utf-8", quotechar='"')
-    if b"'" in content:
-        for name in ("sequence", "frame"):
-            rows[name] = list(map(from_text, rows[name]))
-    return rows
+def restore_manifest(path: Path) -> tuple[bytes, tuple[int, ...]]:
+    """The file's cells, saved as `render_manifest` saves them, and the line that each row came from."""
+    table = read_table(path, set(map(column_name, Row._fields)).issubset, ", ".join(Row._fields))
+
+    def column(name: str) -> Iterable[object]:
+        if name in ("sequence", "frame"):
+            return map(as_text, table.texts(name))
+        if name == "instance_label" and not any(table.texts(name)):
+            return table.texts(name)
+        return table.integers(name)
+
+    return render_rows([Row._fields, *zip(*map(column, Row._fields), strict=True)]), table.lines

@@ -9,8 +9,8 @@ import pandas as pd
 
 from hda_mil.evaluation.units import Units, find_units
 from hda_mil.formats.pictures import Pixels
-from hda_mil.sampling.groups import unit_of
-from hda_mil.sampling.index import Index
+from hda_mil.manifests.episodes import episode_numbers
+from hda_mil.manifests.index import Index
 
 FrameLoader = Callable[[set[tuple[str, str]]], Mapping[tuple[str, str], Pixels]]
 """From pairs of sequence and frame to their pixels."""
@@ -46,11 +46,7 @@ class Evidence:
         rates = np.array(self.index.bags.test_rates)
         bags["test_rate"] = bags.bag_label * rates[np.abs(share[:, None] - rates).argmin(axis=1)]
         bags["in_video"] = bags.sequence.isin(self.index.episodes)
-        episodes = [
-            unit_of(sequence, self.index.episode_of(sequence, frame))
-            for sequence, frame in zip(bags.sequence, bags.frame, strict=True)
-        ]
-        bags["episode"] = pd.Series(episodes).factorize()[0]
+        bags["episode"] = episode_numbers(self.index, zip(bags.sequence, bags.frame, strict=True))
         return bags
 
     @cached_property

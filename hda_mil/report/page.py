@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from hda_mil.evaluation.methods import METHODS, OTHER_START, method_name
 from hda_mil.evaluation.tables import Table, kernel_name, set_title, table_1, table_2, table_3
 from hda_mil.formats.data_frames import render_frame
+from hda_mil.manifests.wording import split_text
 from hda_mil.report import answer, charts, published
 from hda_mil.report.basis import interval_note
 from hda_mil.report.captions import captions
@@ -45,6 +46,7 @@ def render_report(
     page = environment.from_string(files(__package__).joinpath("template.html").read_text("utf-8")).render(
         evidence=evidence,
         index=evidence.index,
+        split_text=split_text(evidence.index),
         captions=captions(evidence),
         sentences=list(answer.sentences(curves, sweep)),
         interval_note=interval_note(evidence),

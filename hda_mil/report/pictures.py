@@ -15,7 +15,7 @@ from hda_mil.evaluation.methods import method_name
 from hda_mil.formats.pictures import Pixels
 from hda_mil.report.evidence import Evidence, FrameLoader
 from hda_mil.report.style import panels
-from hda_mil.sampling.rates import evenly
+from hda_mil.sampling.schemes.controlled.rates import evenly
 
 Frames = Mapping[tuple[str, str], Pixels]
 FRAME_FIGURES = ("windows", "windows-by-rate", "witnesses")

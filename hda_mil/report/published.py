@@ -3,8 +3,8 @@
 import pandas as pd
 
 from hda_mil.evaluation.tables import Table
+from hda_mil.manifests.index import Index
 from hda_mil.report.evidence import Evidence
-from hda_mil.sampling.index import Index
 from hda_mil.sources.readers.hda import PAPER_TEST, PAPER_TRAIN
 
 ALWAYS_NEGATIVE = {"bag": 0.5, "instance": 1 - 192 / 909}

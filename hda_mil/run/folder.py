@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Self
 
 from hda_mil.errors import NotFoundError
+from hda_mil.manifests.folder import ManifestFolder
+from hda_mil.manifests.index import Index, read_index
+from hda_mil.manifests.matching import check_annotations
 from hda_mil.recipe import Recipe
 from hda_mil.run.ledger import Ledger, claimed
 from hda_mil.run.lock import locked
-from hda_mil.sampling.index import Index, SetId
+from hda_mil.sampling.sets import SetId
 from hda_mil.sources.pixels import FrameReader, open_frames
 from hda_mil.sources.tree import inside
 
@@ -24,14 +27,14 @@ RECIPE = "recipe.toml"
 class RunFolder(Ledger):
     def __init__(self, path: StrPath) -> None:
         super().__init__(Path(path), RECORD)
-        self.manifests = self.path / "manifests"
+        self.manifests = ManifestFolder(self.path / "manifests")
 
     @classmethod
     @contextmanager
     def open(cls, path: StrPath, data: StrPath | None = None) -> Iterator[Self]:
         """An existing run, for this process alone. `data` is for data that has moved."""
         if not (Path(path) / RECORD).is_file():
-            Index.read(Path(path) / "manifests")  # manifests alone will do
+            read_index(Path(path) / "manifests")  # manifests alone will do
         with locked(Path(path)):
             run = cls(path)
             run.protect(run.data_folders(data))
@@ -48,9 +51,9 @@ class RunFolder(Ledger):
                 run.save()
             yield run
 
-    @cached_property
+    @property
     def index(self) -> Index:
-        return Index.read(self.manifests)
+        return self.manifests.index
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -74,7 +77,7 @@ class RunFolder(Ledger):
     def readers(self, moved_to: StrPath | None = None) -> dict[str, FrameReader]:
         """A reader for each sequence. Data with other annotations than the manifests' is refused."""
         root, index = self.data(moved_to), self.index
-        index.check_annotations(root)
+        check_annotations(index, root)
         return {name: open_frames(root, name, source, index.source) for name, source in index.sequences.items()}
 
     def readers_in_reach(self) -> dict[str, FrameReader]:
@@ -82,7 +85,7 @@ class RunFolder(Ledger):
         readers = {}
         with suppress(NotFoundError):
             root = self.data()
-            self.index.check_annotations(root)
+            check_annotations(self.index, root)
             for name, source in self.index.sequences.items():
                 with suppress(NotFoundError):
                     readers[name] = open_frames(root, name, source, self.index.source)

@@ -13,7 +13,7 @@ from hda_mil.run.folder import RunFolder
 from hda_mil.run.record import Inputs
 from hda_mil.run.staleness import RESULT_TABLES, results_inputs
 from hda_mil.run.versions import Versions
-from hda_mil.sampling.index import SetId
+from hda_mil.sampling.sets import SetId
 
 
 class OwnResults(NamedTuple):

@@ -11,14 +11,15 @@ from collections.abc import Mapping
 from hda_mil import __version__
 from hda_mil.errors import InputError
 from hda_mil.evaluation.settings import EvaluationSettings
+from hda_mil.features.kinds import feature_kind
+from hda_mil.features.kinds.function import settings_replaced
 from hda_mil.files import fingerprint
 from hda_mil.run.folder import RunFolder, features_file
 from hda_mil.run.ledger import Change
-from hda_mil.run.record import Inputs
-from hda_mil.sampling.index import SetId
+from hda_mil.run.record import Entry, Inputs
+from hda_mil.sampling.sets import SetId
 from hda_mil.sources.pixels import FrameReader
 
-CHANNELS = "channels"
 RESULT_TABLES = ("sets", "selection", "models", "bag_scores", "window_scores", "sweep_scores", "results")
 
 _ALWAYS_IN_FINGERPRINT = {"methods", "kernels", "folds", "select"}
@@ -39,10 +40,22 @@ def remove_results(run: RunFolder, change: Change) -> None:
     remove_report(run, change)
 
 
-def features_inputs(run: RunFolder, readers: Mapping[str, FrameReader], describer: str) -> dict[SetId, Inputs]:
+def has_own_features(run: RunFolder) -> bool:
+    """Whether any features that are there came from the user's function."""
+    return _own_features_entry(run) is not None
+
+
+def wanted_identity(run: RunFolder) -> Inputs:
+    """The identity that the features must have: that of the user's own if there are any, and else the recipe's."""
+    if entry := _own_features_entry(run):
+        return {"call": entry.inputs["call"]} | settings_replaced(run.recipe.features)
+    return feature_kind(run.recipe.features, run.index.bags.window).identity()
+
+
+def features_inputs(run: RunFolder, readers: Mapping[str, FrameReader], identity: Inputs) -> dict[SetId, Inputs]:
     """What each set's features depend on, as far as these readers show."""
     index = run.index
-    common = {"describer": describer, "layout": run.recipe.features.layout}
+    common = dict(identity)
     for name, reader in readers.items():
         source = index.sequences[name]
         stamp = fingerprint(index.source.scale, source.size, source.first_number, reader.stamp())
@@ -50,19 +63,11 @@ def features_inputs(run: RunFolder, readers: Mapping[str, FrameReader], describe
     return {which: common | {"manifest": index.manifests[which.file(".csv")]} for which in index.sets()}
 
 
-def stored_describer(run: RunFolder) -> str:
-    """What made the features that are there: one call with a user's function if any file came from one."""
-    for name in files_of(run, "features"):
-        if run.outputs[name].irreplaceable and (run.path / name).is_file():
-            return run.outputs[name].inputs["describer"]
-    return CHANNELS
-
-
 def current_features(run: RunFolder) -> dict[SetId, str]:
     """The checksum of each set's features, which must be up to date with all that can be seen from here."""
     checksums = {}
-    for which, inputs in features_inputs(run, run.readers_in_reach(), stored_describer(run)).items():
-        run.index.content(run.manifests, which)  # refuses an edited manifest
+    for which, inputs in features_inputs(run, run.readers_in_reach(), wanted_identity(run)).items():
+        run.manifests.check(which)
         checksums[which] = _current_checksum(run, features_file(which), inputs, "features")
     return checksums
 
@@ -71,7 +76,8 @@ def results_inputs(settings: EvaluationSettings, features: Mapping[SetId, str]) 
     """A setting that a later release adds counts only where it is not the default, so stored results stay current."""
     counted = settings.model_dump(mode="json", include=_ALWAYS_IN_FINGERPRINT)
     counted |= settings.model_dump(mode="json", exclude_defaults=True)
-    return {"study": fingerprint(counted, [(*which, sha256) for which, sha256 in features.items()])}
+    sets = [(which.replicate, which.name, which.rate, sha256) for which, sha256 in features.items()]
+    return {"study": fingerprint(counted, sets)}
 
 
 def current_results(run: RunFolder) -> list[str]:
@@ -88,6 +94,13 @@ def report_inputs(run: RunFolder, readers: Mapping[str, FrameReader]) -> Inputs:
     if readers:
         inputs["frames"] = fingerprint([reader.stamp() for reader in readers.values()])
     return inputs
+
+
+def _own_features_entry(run: RunFolder) -> Entry | None:
+    for name in files_of(run, "features"):
+        if run.outputs[name].irreplaceable and (run.path / name).is_file():
+            return run.outputs[name]
+    return None
 
 
 def _frames_in_reach(run: RunFolder) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from hda_mil.errors import InputError
 from hda_mil.files import checksum
-from hda_mil.sampling.index import FILE_NAME, Index
+from hda_mil.manifests.index import FILE_NAME, read_index
 
 Json = dict[str, Any]
 
@@ -40,7 +40,7 @@ def _outputs_by_name(folder: Path, pattern: str) -> Json:
 def _manifests(folder: Path) -> Json:
     """Version 1 listed the manifests only in their own index."""
     with suppress(InputError):
-        checksums = Index.read(folder).manifests | {FILE_NAME: checksum(folder / FILE_NAME)}
+        checksums = read_index(folder).manifests | {FILE_NAME: checksum(folder / FILE_NAME)}
         return {f"manifests/{name}": {"stage": "build", "sha256": sha256} for name, sha256 in checksums.items()}
     return {}
 
@@ -55,5 +55,15 @@ def _entry(inputs: Json) -> Json:
             "versions": {library: [version] for library, version in inputs["versions"].items()},
         }
     if "describer" in inputs:
-        return {"stage": "features", "inputs": inputs, "irreplaceable": inputs["describer"] != "channels"}
+        return _features_entry(dict(inputs))
     return {"stage": "report", "inputs": inputs}
+
+
+def _features_entry(inputs: Json) -> Json:
+    """The describer was "channels", or a random name for one call with a user's function."""
+    describer = inputs.pop("describer")
+    if describer == "channels":
+        return {"stage": "features", "inputs": inputs | {"kind": "channels", "version": 1}}
+    replaced = {"layout": "grid"} if inputs.pop("layout") == "grid" else {}
+    inputs |= {"kind": "function", "version": 1, "call": describer, "in place of": replaced}
+    return {"stage": "features", "inputs": inputs, "irreplaceable": True}

@@ -36,8 +36,8 @@ def find_episodes(sequences: Iterable[list[Frame]]) -> Episodes:
             tracks = [found.track for found in frame.annotations if found.track]
             previous_kind, kind = kind, "tracked" if tracks else "untracked" if frame.annotations else "empty"
             goes_on = i <= tied_until or kind == previous_kind != "tracked"
-            if isinstance(frame.key, str):
-                start = episode_of_still(frame.sequence, frame.key, frame.group)
+            if frame.is_still:
+                start = episode_of_still(frame.sequence, str(frame.key), frame.group)
             elif not goes_on:
                 start = frame.key
             for track in tracks:
@@ -61,8 +61,8 @@ def group_bags(positives: list[Frame], negatives: list[Frame], episodes: Episode
 def group_frames(frames: list[Frame], episodes: Episodes) -> list[int]:
     """A group, from 0, for each of one class's frames: its episode, which in a video may be cut into blocks."""
     members: defaultdict[tuple[str, FrameKey], list[int]] = defaultdict(list)
-    for i in sorted(range(len(frames)), key=lambda i: frames[i][:2]):
-        members[unit_of(frames[i].sequence, episodes[frames[i][:2]])].append(i)
+    for i in sorted(range(len(frames)), key=lambda i: frames[i].id):
+        members[unit_of(frames[i].sequence, episodes[frames[i].id])].append(i)
     blocks = dict.fromkeys(members, 1)
 
     def largest_block(episode: tuple[str, FrameKey]) -> int:

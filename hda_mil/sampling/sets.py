@@ -1,140 +1,34 @@
-"""Making the sets of a replicate."""
+"""The sets of bags in a replicate, and what each is for."""
 
-from collections.abc import Iterable, Sequence
-from typing import Literal
+from enum import Enum
+from typing import NamedTuple
 
-from hda_mil.errors import InputError
-from hda_mil.records import Bag, Frame, Window
-from hda_mil.sampling.choice import assign, following, in_turn_over_groups, in_turn_over_tracks
-from hda_mil.sampling.draws import Draws
-from hda_mil.sampling.groups import find_episodes, group_bags
-from hda_mil.sampling.packing import Spacing, place
-from hda_mil.sampling.pool import Pool, Rooms
-from hda_mil.sampling.rates import Need, evenly, paired_need, positives_by_bag
-from hda_mil.sampling.regions import negative_region, positive_region
-from hda_mil.sampling.settings import MIXED_TRAINING, TESTING, BagSettings, set_name
-from hda_mil.sampling.split import IF_NO_COPIES, Split
+from hda_mil.records import Part
+
+TESTING = "testing"
 
 
-class Sampler:
-    """Draws replicates from a split. Each depends on the seed and its own number alone."""
-
-    def __init__(self, split: Split, settings: BagSettings, seed: int) -> None:
-        self._settings, self._seed = settings, seed
-        self._train = _PartSampler("train", split.train.values(), settings, split.note)
-        self._test = _PartSampler("test", split.test.values(), settings, split.note)
-
-    def replicate(self, number: int) -> dict[str, list[Bag]]:
-        """The sets by name, each with its positive bags first."""
-        draws, rates, test_rates = Draws(self._seed, number), self._settings.rates, self._settings.test_rates
-        if self._settings.paired:
-            sets = self._train.paired_sets(rates, draws.about("paired"))
-        else:
-            sets = {set_name(rate): self._train.single_set([rate], draws.about(set_name(rate))) for rate in rates}
-        sets[MIXED_TRAINING] = self._train.single_set(test_rates, draws.about(MIXED_TRAINING))
-        sets[TESTING] = self._test.single_set(test_rates, draws.about(TESTING))
-        return sets
+class Role(Enum):
+    TRAINING = "training"
+    """Each method's best settings are trained on it."""
+    SELECTION = "selection"
+    """The settings for its whole replicate are chosen on it, and each kernel's best is trained on it."""
+    TESTING = "testing"
 
 
-class _PartSampler:
-    """Draws sets from the training or the test part."""
+class SetId(NamedTuple):
+    """One set of one replicate."""
 
-    def __init__(
-        self, part: Literal["train", "test"], sequences: Iterable[list[Frame]], settings: BagSettings, copies_note: str
-    ) -> None:
-        sequences = list(sequences)
-        self._copies_note = copies_note
-        self._part, self._settings = part, settings
-        self._n_positive, self._n_negative = getattr(settings, part)
-        self._pool = Pool.of(sequences, settings)
-        self._rooms = Rooms(settings)
-        self._episodes = find_episodes(sequences)
-        self._spacing = Spacing.of(settings)
+    replicate: int
+    name: str
+    role: Role
+    rate: float | None = None
+    """The share of positive windows in its positive bags, if that is the same for all."""
 
-    def single_set(self, rates: Sequence[float], draws: Draws) -> list[Bag]:
-        """A set whose positive bags are spread evenly over the rates."""
-        sizes = self._sizes(self._n_positive, draws)
-        needs = _needs(evenly(rates, len(sizes)), sizes)
-        bags = self._fill(needs, draws)
-        return _cut(bags, needs, draws)
+    @property
+    def part(self) -> Part:
+        """The part of the data that its bags come from."""
+        return "test" if self.role is Role.TESTING else "train"
 
-    def paired_sets(self, rates: Sequence[float], draws: Draws) -> dict[str, list[Bag]]:
-        """A set for each rate, all cut from the same overfull bags."""
-        sizes = self._sizes(self._n_positive, draws)
-        bags = self._fill([paired_need(max(rates), size) for size in sizes], draws)
-        return {set_name(rate): _cut(bags, _needs([rate] * len(sizes), sizes), draws) for rate in rates}
-
-    def _sizes(self, count: int, draws: Draws) -> list[int]:
-        """Both classes cover the range evenly, so that a bag's size says nothing of its label."""
-        smallest, largest = self._settings.size_range
-        return draws.about("sizes").shuffled(evenly(range(smallest, largest + 1), count))
-
-    def _fill(self, needs: list[Need], draws: Draws) -> list[Bag]:
-        """A positive bag for each need, then the negative bags."""
-        draws, pool = draws.about("frames"), self._pool
-        if self._settings.spread == "tracks":
-            positives = self._choose(needs, in_turn_over_tracks(pool.positive, self._episodes, draws), draws)
-        else:
-            positives = self._choose(needs, draws.shuffled(pool.positive), draws)
-        negative_needs = [Need(0, size) for size in self._sizes(self._n_negative, draws)]
-        used = {frame[:2] for frame in positives}
-        offers = {
-            name: [frame for frame in draws.shuffled(frames) if frame[:2] not in used]
-            for name, frames in pool.negative.items()
-        }
-        if self._settings.spread == "tracks":
-            offers = {name: in_turn_over_groups(frames) for name, frames in offers.items()}
-        negatives = self._choose(negative_needs, following(positives, offers, self._n_negative), draws)
-
-        groups = group_bags(positives, negatives, self._episodes)
-        return [
-            Bag(int(need.positive > 0), frame, group, self._windows(frame, need, draws))
-            for frame, need, group in zip(positives + negatives, needs + negative_needs, groups, strict=True)
-        ]
-
-    def _choose(self, needs: list[Need], offers: Iterable[Frame], draws: Draws) -> list[Frame]:
-        frames = assign(needs, offers, self._rooms, draws)
-        if len(frames) < len(needs):
-            raise self._too_few_frames(needs, len(frames))
-        return frames
-
-    def _windows(self, frame: Frame, need: Need, draws: Draws) -> list[Window]:
-        windows = []
-        for label, region_of, count in ((1, positive_region, need.positive), (0, negative_region, need.negative)):
-            points = place(region_of(frame, self._spacing.window), self._spacing, count, draws)
-            windows += [Window(x, y, label) for x, y in points]
-        return windows
-
-    def _too_few_frames(self, needs: list[Need], found: int) -> InputError:
-        hardest = max(needs)
-        if hardest.positive:
-            kind, offered = "positive", f"{len(self._pool.positive)} frames with clean boxes"
-            cures = "lower the highest rate or bags.size, raise source.scale, or set bags.occluded = 'skip-box'"
-        else:
-            count = sum(map(len, self._pool.negative.values()))
-            kind, offered = "negative", f"{count or 'no'} empty frames"
-            cures = "lower bags.guard_frames, or set bags.negatives = 'background' to use frames that have boxes"
-            if self._settings.negatives == "background":
-                offered, cures = f"{count} frames, less those of the positive bags", "or lower bags.size"
-        names = ", ".join(self._pool.negative)
-        kept_together = f" {self._copies_note} {IF_NO_COPIES}" if self._copies_note else ""
-        return InputError(
-            f"Too few frames: bags.{self._part} asks for {len(needs)} {kind} bags, but {names} "
-            f"can give {found}, from {offered} (a bag needs room for up to {hardest.positive} positive and "
-            f"{max(need.negative for need in needs)} negative windows). Ask for fewer bags, add sequences to "
-            f"source.{self._part}, {cures}. `hda-mil inspect` shows what fits.{kept_together}"
-        )
-
-
-def _needs(rates: list[float], sizes: list[int]) -> list[Need]:
-    return [Need(count, size - count) for count, size in zip(positives_by_bag(rates, sizes), sizes, strict=True)]
-
-
-def _cut(bags: list[Bag], needs: list[Need], draws: Draws) -> list[Bag]:
-    """Each positive bag's first windows of each kind, shuffled so that their order says nothing."""
-    draws, cut = draws.about("order"), []
-    for bag, need in zip(bags, needs, strict=False):
-        positives = [window for window in bag.windows if window.label][: need.positive]
-        negatives = [window for window in bag.windows if not window.label][: need.negative]
-        cut.append(bag._replace(windows=draws.shuffled(positives + negatives)))
-    return cut + bags[len(needs) :]
+    def file(self, suffix: str) -> str:
+        return f"replicate-{self.replicate:02}/{self.name}{suffix}"

@@ -1,19 +1,17 @@
 """The recipe's `[bags]` table."""
 
 import math
-from decimal import Decimal
 from fractions import Fraction
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from hda_mil.settings import Settings, Several
+from hda_mil.sampling.schemes import SCHEMES
+from hda_mil.settings import Settings, Several, one_of
 
 MAX_REPLICATES = 200
 MAX_BAG_SIZE = 10_000
 MAX_WINDOWS_IN_SET = 5_000_000
-MIXED_TRAINING = "training-cl"
-TESTING = "testing"
 
 Rate = Annotated[float, Field(gt=0, le=1)]
 Count = Annotated[int, Field(ge=1, strict=True)]
@@ -24,11 +22,8 @@ def exact(rate: float) -> Fraction:
     return Fraction(repr(rate))
 
 
-def set_name(rate: float) -> str:
-    return f"training-{(Decimal(repr(rate)) * 100).normalize():f}"
-
-
 class BagSettings(Settings):
+    scheme: str = "controlled"
     rates: Several[Rate] = (0.1, 0.3, 0.5, 0.7, 0.9)
     size: Count | tuple[Count, Count] = 10
     train: tuple[Count, Count] = (75, 75)
@@ -47,10 +42,10 @@ class BagSettings(Settings):
     def size_range(self) -> tuple[int, int]:
         return (self.size, self.size) if isinstance(self.size, int) else self.size
 
-    @property
-    def set_rates(self) -> dict[str, float | None]:
-        """Every set's name and rate. The mixed sets have none."""
-        return {**{set_name(rate): rate for rate in self.rates}, MIXED_TRAINING: None, TESTING: None}
+    @field_validator("scheme")
+    @classmethod
+    def _check_scheme(cls, name: str) -> str:
+        return one_of(name, SCHEMES, "scheme")
 
     @field_validator("rates", "test_rates")
     @classmethod

@@ -1,26 +1,13 @@
-"""Dividing the data into a training and a test part."""
+"""A training and a test part of the data."""
 
-import filecmp
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
-from pathlib import Path
 
-from hda_mil.errors import InputError
-from hda_mil.records import Footage, Frame
-from hda_mil.sampling.draws import Draws
-from hda_mil.sampling.pool import is_positive
-from hda_mil.sampling.settings import BagSettings
-from hda_mil.sampling.strata import training_pictures
-from hda_mil.sources.copies import Survey, group_names, survey_stills
-from hda_mil.sources.dataset import Dataset, has_own_split
+from hda_mil.records import Frame, Part
+from hda_mil.sources.copies import Survey
 from hda_mil.sources.origins import StillId
-from hda_mil.sources.tree import numbered_pictures
 
-Frames = dict[str, list[Frame]]
-"""By sequence."""
-
+FramesBySequence = dict[str, list[Frame]]
 
 IF_NO_COPIES = "If pictures that only look alike were taken for copies, set bags.match_pixels = false."
 
@@ -29,17 +16,17 @@ IF_NO_COPIES = "If pictures that only look alike were taken for copies, set bags
 class Split:
     """The frames of the two parts, over which it iterates."""
 
-    train: Frames
-    test: Frames
+    train: FramesBySequence
+    test: FramesBySequence
     survey: Survey = field(default_factory=lambda: Survey([], {}))
     left_out: int = 0
     """Stills that would be in the test part, but whose group has a member in the training part."""
 
-    def __iter__(self) -> Iterator[Frames]:
+    def __iter__(self) -> Iterator[FramesBySequence]:
         return iter((self.train, self.test))
 
     @property
-    def parts(self) -> dict[str, Frames]:
+    def parts(self) -> dict[Part, FramesBySequence]:
         return {"train": self.train, "test": self.test}
 
     @property
@@ -60,106 +47,3 @@ def copies_note(groups: Sequence[Sequence[StillId]], left_out: int) -> str:
     if left_out:
         note += f" Left out of the test set: {left_out} with a copy, or a frame of their video, in the training part."
     return note
-
-
-def split_dataset(dataset: Dataset, settings: BagSettings, seed: int, survey: Survey | None = None) -> Split:
-    """By the recipe's sequences, else by the data's own split, else by the seed in the ratio of the bag counts.
-
-    No group of stills is in both parts. The groups are those of `survey`, which is made here if none is given.
-    """
-    sequences = {name: footage for name, footage in dataset.sequences.items() if footage.frames}
-    if survey is None:
-        survey = survey_stills(sequences.values(), match_pixels=settings.match_pixels)
-    frames, draws = _with_groups(sequences, survey), Draws(seed, "split")
-    if dataset.settings.train or dataset.settings.test:
-        split = _by_name(dataset.root, frames, dataset.settings.train or (), dataset.settings.test or ())
-    elif has_own_split(sequences.values()):
-        split = _by_frame(frames, lambda frame: sequences[frame.sequence].parts.get(frame.key))
-    elif all(isinstance(footage.size, dict) for footage in sequences.values()):
-        training = training_pictures([frame for each in frames.values() for frame in each], settings, draws)
-        split = _by_frame(frames, lambda frame: "train" if frame[:2] in training else "test")
-    else:
-        split = _by_name(dataset.root, frames, _training_sequences(frames, settings, draws), ())
-    split = _without_leaks(split, survey)
-    if survey.groups and not (split.train and split.test):
-        raise InputError(
-            f"{dataset.root}: training and testing need pictures of their own, and one part has none. {split.note} "
-            f"Add other pictures or another video. {IF_NO_COPIES}"
-        )
-    if not split.train or not split.test:
-        raise InputError(
-            f"{dataset.root}: training and testing need a sequence each, and it has only {', '.join(frames)}. "
-            "Neighbouring frames are near copies, so one video cannot serve both. Add another."
-        )
-    _refuse_copied_videos(split, sequences)
-    return split
-
-
-def _with_groups(sequences: dict[str, Footage], survey: Survey) -> Frames:
-    names = group_names(survey.groups)
-
-    def with_group(frame: Frame) -> Frame:
-        group = names.get((frame.sequence, str(frame.key)))
-        return frame._replace(group=group) if group else frame
-
-    return {name: list(map(with_group, each.frames)) if names else each.frames for name, each in sequences.items()}
-
-
-def _without_leaks(split: Split, survey: Survey) -> Split:
-    """The test part gives way, so that a learner still trains on what the data's makers meant it to."""
-    trained_on = {frame.group for frames in split.train.values() for frame in frames if frame.group}
-    kept = {name: [frame for frame in frames if frame.group not in trained_on] for name, frames in split.test.items()}
-    left_out = sum(map(len, split.test.values())) - sum(map(len, kept.values()))
-    return Split(split.train, {name: frames for name, frames in kept.items() if frames}, survey, left_out)
-
-
-def _by_name(root: Path, frames: Frames, train: tuple[str, ...], test: tuple[str, ...]) -> Split:
-    """A part that names no sequence gets the rest."""
-    for key, names in (("train", train), ("test", test)):
-        if missing := [name for name in names if name not in frames]:
-            raise InputError(
-                f"{root}: has no annotations for camera or sequence {missing[0]!r}, which source.{key} "
-                f"asks for. Add them, or set source.train and source.test to some of: {', '.join(frames)}."
-            )
-    rest = tuple(name for name in frames if name not in train + test)
-    training, testing = ({name: frames[name] for name in sorted(names or rest)} for names in (train, test))
-    return Split(training, testing)
-
-
-def _by_frame(frames: Frames, part_of: Callable[[Frame], str | None]) -> Split:
-    parts: dict[str | None, Frames] = defaultdict(lambda: defaultdict(list))
-    for each in frames.values():
-        for frame in each:
-            parts[part_of(frame)][frame.sequence].append(frame)
-    return Split(dict(parts["train"]), dict(parts["test"]))
-
-
-def _training_sequences(frames: Frames, settings: BagSettings, draws: Draws) -> tuple[str, ...]:
-    """The first of the shuffled sequences, up to the share of positive frames that training needs."""
-    names = draws.shuffled(frames)
-    totals = list(accumulate(sum(is_positive(frame, settings) for frame in frames[name]) for name in names))
-    wanted = totals[-1] * settings.train[0] / (settings.train[0] + settings.test[0])
-    count = min(range(1, len(names)), key=lambda count: abs(totals[count - 1] - wanted), default=1)
-    return tuple(names[:count])
-
-
-def _refuse_copied_videos(split: Split, sequences: dict[str, Footage]) -> None:
-    """The same pixels with the same boxes, in both parts, would make the test a memory test."""
-    seen: dict[object, tuple[str, Path]] = {}
-    for part, of_part in split.parts.items():
-        for name, frames in of_part.items():
-            if isinstance(sequences[name].size, dict):
-                continue
-            path = sequences[name].pixels
-            boxes = tuple((frame.key, found.box) for frame in frames for found in frame.annotations)
-            first_part, first = seen.setdefault(boxes, (part, path))
-            if first_part != part and _same_pixels(first, path):
-                raise InputError(
-                    f"{first} is in the training part, and its copy {path} in the test part. Remove one, or "
-                    "choose source.train and source.test so that they are on one side."
-                )
-
-
-def _same_pixels(first: Path, second: Path) -> bool:
-    first, second = (min(numbered_pictures(path).values()) if path.is_dir() else path for path in (first, second))
-    return first.exists() and second.exists() and filecmp.cmp(first, second, shallow=False)

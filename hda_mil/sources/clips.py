@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hda_mil.errors import InputError
 from hda_mil.formats.pictures import possible_sizes
 from hda_mil.formats.video import open_video
-from hda_mil.records import Annotation, Footage, Frame, Size
+from hda_mil.records import Annotation, Footage, Frame, Size, Video
 from hda_mil.sources.numbering import ByPosition, Customary, Fixed, Matcher, Numbering
 from hda_mil.sources.parts import part_named
 from hda_mil.sources.stills import Still, gather_stills, unlisted_note
@@ -123,7 +123,16 @@ def _footage(clip: Clip, pixels: _Pixels, tree: Tree) -> Footage:
     frames = [Frame(clip.name, keys[frame], size, tuple(clip.boxes.get(frame, ()))) for frame in known]
     part = part_named(clip.split) or part_named(tree.relative(clip.pixels.parent))
     parts = {frame.key: part for frame in frames} if part else {}
-    return Footage(clip.name, frames, clip.pixels, clip.files, size, pixels.first_number, notes, parts)
+    return Video(
+        name=clip.name,
+        frames=frames,
+        pixels=clip.pixels,
+        annotation_files=clip.files,
+        notes=notes,
+        parts=parts,
+        size=size,
+        first_number=pixels.first_number,
+    )
 
 
 def _is_tracked(clip: Clip) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hda_mil.parallel import in_parallel
-from hda_mil.records import Footage, Size
+from hda_mil.records import Footage, Size, Stills
 from hda_mil.sources.lookalikes import Numbers, join_lookalikes
 from hda_mil.sources.origins import StillId, named_videos, originals
 from hda_mil.sources.signatures import StillSignature, sign_still
@@ -32,12 +32,11 @@ class _Seen(NamedTuple):
 
 def survey_stills(sequences: Iterable[Footage], *, match_pixels: bool = True, jobs: int | None = None) -> Survey:
     """Group the stills by their videos, their names and their pixels. Boxes play no part."""
-    folders = {footage.name: footage for footage in sequences}
+    folders = {footage.name: footage for footage in sequences if isinstance(footage, Stills)}
     files = {
         (footage.name, name): (footage.pixels / name, size)
         for footage in folders.values()
-        if isinstance(footage.size, dict)
-        for name, size in footage.size.items()
+        for name, size in footage.sizes.items()
     }
     stills = sorted(files)
     if not stills:
@@ -82,7 +81,7 @@ def _look_at(files: Mapping[StillId, tuple[Path, Size]], jobs: int | None) -> di
     return {still: each for result in results for still, each in result.items()}
 
 
-def _videos(stills: Sequence[StillId], folders: Mapping[str, Footage]) -> dict[StillId, Hashable]:
+def _videos(stills: Sequence[StillId], folders: Mapping[str, Stills]) -> dict[StillId, Hashable]:
     """The video of each still that has one: as the annotations say, or else as its name does."""
     parts = {(folder, name): part for folder, footage in folders.items() for name, part in footage.parts.items()}
     videos: dict[StillId, Hashable] = {**named_videos(stills, parts)}

@@ -12,29 +12,56 @@ from pydantic import BaseModel, ConfigDict
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.pictures import Pixels, read_picture, size_of
 from hda_mil.formats.video import open_video
-from hda_mil.records import Size, scaled_size
+from hda_mil.records import Footage, Size, Stills, Video, scaled_size
 from hda_mil.sources.readers.hda import HOW_TO_GET_VIDEO, find_pixels
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.tree import Tree, inside, numbered_pictures
 
 
-class PixelSource(BaseModel):
-    """Where a sequence's frames are, and how large they must be."""
+class VideoSource(BaseModel):
+    """Where a video is, and how large its frames must be."""
 
     model_config = ConfigDict(defer_build=True)
 
     pixels: str
-    """A video or a folder, relative to DATA."""
-    size: Size | dict[str, Size]
-    """Of a video's frames, or of each still, before any scaling."""
+    """A video file or a folder of numbered frames, relative to DATA."""
+    size: Size
+    """Before any scaling."""
     first_number: int | None = None
     """In a folder of frames, the number in the name of frame 0."""
 
     def size_of(self, frame: str) -> Size | None:
-        """None for a frame that this sequence cannot have."""
-        if isinstance(self.size, dict):
-            return self.size.get(frame)
+        """None for a name that is no frame's number."""
         return self.size if frame.isascii() and frame.isdigit() and len(frame) < 10 else None
+
+
+class StillsSource(BaseModel):
+    """Where some stills are, and how large each must be."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    pixels: str
+    """Their folder, relative to DATA."""
+    size: dict[str, Size]
+    """By file name, before any scaling."""
+    first_number: None = None
+
+    def size_of(self, frame: str) -> Size | None:
+        """None for a picture that is not among them."""
+        return self.size.get(frame)
+
+
+PixelSource = VideoSource | StillsSource
+
+
+def pixel_source(footage: Footage, root: Path) -> PixelSource:
+    place = footage.pixels.relative_to(root).as_posix()
+    match footage:
+        case Video():
+            return VideoSource(pixels=place, size=footage.size, first_number=footage.first_number)
+        case Stills():
+            return StillsSource(pixels=place, size=footage.sizes)
+    raise TypeError(footage)
 
 
 def reading_order(place: tuple[str, str]) -> tuple[str, int, str]:
@@ -101,23 +128,16 @@ class _VideoReader(FrameReader):
 
 
 class _FolderReader(FrameReader):
-    def __init__(self, path: Path, source: PixelSource, scale: float) -> None:
+    """`pictures` are the files by the names that a manifest gives them."""
+
+    def __init__(self, path: Path, source: PixelSource, scale: float, pictures: dict[str, Path]) -> None:
         super().__init__(path, source, scale)
-        if isinstance(source.size, dict):
-            self._pictures = {name: inside(path, name) for name in source.size}
-            self._pictures = {name: picture for name, picture in self._pictures.items() if picture.is_file()}
-            return
-        numbered = numbered_pictures(path)
-        if source.first_number is None and 0 not in numbered:
-            raise InputError(f"{path}: has no picture numbered 0. Run `hda-mil build` again, now that it is there.")
-        self._pictures = {str(number - (source.first_number or 0)): picture for number, picture in numbered.items()}
+        self._pictures = pictures
 
     def only(self, frames: Sequence[str]) -> FrameReader:
-        part = copy(self)
-        part._pictures = {frame: self._pictures[frame] for frame in frames if frame in self._pictures}
-        if isinstance(sizes := self._source.size, dict):
-            part._source = self._source.model_copy(update={"size": {frame: sizes[frame] for frame in frames}})
-        return part
+        sizes = {frame: size for frame in frames if (size := self._source.size_of(frame))}
+        pictures = {frame: self._pictures[frame] for frame in frames if frame in self._pictures}
+        return _FolderReader(self.path, StillsSource(pixels=self._source.pixels, size=sizes), self._scale, pictures)
 
     def _decode(self, frames: Sequence[str]) -> Iterator[Pixels]:
         for frame in frames:
@@ -137,4 +157,20 @@ def open_frames(root: Path, name: str, source: PixelSource, settings: SourceSett
             raise NotFoundError(f"{path}: no such video. {HOW_TO_GET_VIDEO}")
     if not path.exists():
         raise NotFoundError(f"{path}: no such video or folder. If the data has moved, pass its new place as --data.")
-    return (_FolderReader if path.is_dir() else _VideoReader)(path, source, settings.scale)
+    if isinstance(source, StillsSource):
+        return _FolderReader(path, source, settings.scale, _stills_present(path, source))
+    if path.is_dir():
+        return _FolderReader(path, source, settings.scale, _numbered_frames(path, source))
+    return _VideoReader(path, source, settings.scale)
+
+
+def _stills_present(folder: Path, source: StillsSource) -> dict[str, Path]:
+    paths = {name: inside(folder, name) for name in source.size}
+    return {name: path for name, path in paths.items() if path.is_file()}
+
+
+def _numbered_frames(folder: Path, source: VideoSource) -> dict[str, Path]:
+    numbered = numbered_pictures(folder)
+    if source.first_number is None and 0 not in numbered:
+        raise InputError(f"{folder}: has no picture numbered 0. Run `hda-mil build` again, now that it is there.")
+    return {str(number - (source.first_number or 0)): picture for number, picture in numbered.items()}

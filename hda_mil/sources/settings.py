@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from hda_mil.settings import Settings, Several, suggest
+from hda_mil.settings import Settings, Several, one_of
 from hda_mil.sources.readers import FORMATS
 
 _Pixels = Annotated[float, Field(ge=0, le=1e6)]
@@ -26,9 +26,7 @@ class SourceSettings(Settings):
     @field_validator("format")
     @classmethod
     def _known(cls, name: str) -> str:
-        if name.lower() not in ("auto", *FORMATS):
-            raise ValueError(f"unknown format {name!r}. {suggest(name, FORMATS)}")
-        return name.lower()
+        return one_of(name, ("auto", *FORMATS), "format")
 
     @field_validator("train", "test")
     @classmethod

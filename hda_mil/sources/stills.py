@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.pictures import possible_sizes
-from hda_mil.records import Annotation, Footage, Frame, Part, Size
+from hda_mil.records import Annotation, Footage, Frame, Part, Size, Stills
 from hda_mil.sources.parts import part_named
 from hda_mil.sources.tree import Tree
 
@@ -82,7 +82,16 @@ def _sequence(
         if still.video:
             videos[path.name] = still.video
     by_name = {str(frame.key): frame.size for frame in frames}
-    return Footage(name, frames, folder, files, by_name, notes=notes, parts=parts, videos=videos)
+    return Stills(
+        name=name,
+        frames=frames,
+        pixels=folder,
+        annotation_files=files,
+        notes=notes,
+        parts=parts,
+        sizes=by_name,
+        videos=videos,
+    )
 
 
 def _annotated_sizes(stills: dict[Path, Still]) -> tuple[dict[Path, Size], list[str]]:

@@ -1,53 +1,33 @@
 """`build`: annotations to manifests."""
 
 import warnings
-from collections import Counter
-from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from hda_mil.errors import InputError
 from hda_mil.files import checksum
-from hda_mil.formats.manifest import Row, render_manifest, rows_of
-from hda_mil.parallel import in_parallel
+from hda_mil.formats.manifest import as_rows
+from hda_mil.manifests.drawing import DrawnManifest, SetSummary, draw
+from hda_mil.manifests.folder import ManifestFolder
+from hda_mil.manifests.index import FILE_NAME, Index, render_index
+from hda_mil.manifests.indexing import add_signatures, make_index
+from hda_mil.manifests.matching import check_annotations, check_pixels
 from hda_mil.recipe import Recipe
 from hda_mil.run.folder import RunFolder, StrPath, data_folders
 from hda_mil.run.ledger import Change
 from hda_mil.run.recipe_file import store_built_recipe, with_users_edits
 from hda_mil.run.record import Entry
 from hda_mil.run.staleness import remove_results
-from hda_mil.sampling.index import FILE_NAME, Index, SetId
-from hda_mil.sampling.sets import Sampler
-from hda_mil.sampling.settings import BagSettings
-from hda_mil.sampling.split import Split, split_dataset
+from hda_mil.sampling.splitting import split_dataset
 from hda_mil.sources.copies import survey_stills
 from hda_mil.sources.dataset import read_dataset
 
 _INDEX = f"manifests/{FILE_NAME}"
-_WORTH_PROCESSES = 200_000  # windows in a training set × replicates
-
-
-class SetSummary(NamedTuple):
-    replicate: int
-    set: str
-    bags: tuple[int, int]
-    """Positive and negative, as are the pairs below."""
-    positive_windows: int
-    groups: tuple[int, int]
-    largest_share: tuple[float, float]
-    """Of a class's bags, in one group."""
 
 
 class Built(NamedTuple):
     manifests: Index
     sets: list[SetSummary]
-
-
-class Drawn(NamedTuple):
-    file: str
-    content: bytes
-    summary: SetSummary
 
 
 def build(
@@ -59,40 +39,49 @@ def build(
     overwrite: bool = False,
     jobs: int | None = None,
 ) -> Built:
-    """Sample the sets from the annotations in `data`, or take over `manifests`, into the run folder `out`.
+    """Draw the sets of bags, and write their manifests. Nothing is written until every set is drawn.
 
-    Nothing is written until every set is drawn. Replicates and rates may be added to an existing run; to change
-    or drop one of its manifests takes `overwrite`.
+    Parameters
+    ----------
+    data : path
+        The folder of annotations and pictures or videos. It is never written.
+    out : path
+        The run folder. Replicates, and rates below the highest, may be added to an existing run.
+    recipe : Recipe, optional
+        By default, the paper's protocol.
+    manifests : path, optional
+        Someone else's manifests of the same data, to take over in place of drawing new ones.
+    overwrite : bool, default False
+        Allow a run with other manifests to be replaced, or a folder of other files to be used.
+    jobs : int, optional
+        How many cores to use; by default all. It changes no manifest.
+
+    Returns
+    -------
+    Built
+        `manifests` is the index of the manifests, and `sets` has the counts of each set.
+
+    Examples
+    --------
+    >>> built = build("my-data", "runs/mine", Recipe().changed("replicates=2"))  # doctest: +SKIP
+    >>> built.sets[0].bags  # doctest: +SKIP
+    (75, 75)
     """
     data, asked = Path(data), recipe or Recipe()
-    index, drawn = _adopt(data, Path(manifests)) if manifests else _sample(data, asked, jobs)
+    index, drawn = _take_over(data, Path(manifests)) if manifests else _sample(data, asked, jobs)
     with RunFolder.create(out, overwrite=overwrite, data_folders=data_folders(data, index)) as run:
         recipe = with_users_edits(run, asked).sampled_as(index, manifests, "With --manifests, leave that key out.")
         run.record.data = str(data.resolve())
         with run.changing() as change:
             _make_room(run, change, index, overwrite)
-            for file, content, _ in drawn:
-                change.write(f"manifests/{file}", content, Entry("build"))
-            change.write(_INDEX, index.render(), Entry("build"))
+            for manifest in drawn:
+                change.write(f"manifests/{manifest.file}", manifest.content, Entry("build"))
+            change.write(_INDEX, render_index(index), Entry("build"))
             store_built_recipe(run, recipe, index, asked)
-    return Built(index, [each.summary for each in drawn])
+    return Built(index, [manifest.summary for manifest in drawn])
 
 
-def draw(split: Split, bags: BagSettings, seed: int, replicates: int, jobs: int | None) -> Iterator[Drawn]:
-    work = partial(_draw_replicate, Sampler(split, bags, seed), bags)
-    large = replicates > 1 and replicates * sum(bags.train) * bags.size_range[1] >= _WORTH_PROCESSES
-    for sets in in_parallel(work, range(replicates), jobs=jobs if large else 1, title="sampling", on="processes"):
-        yield from sets
-
-
-def _draw_replicate(sampler: Sampler, settings: BagSettings, number: int) -> list[Drawn]:
-    return [
-        _drawn(SetId(number, name, None), list(rows_of(bags, settings.window)))
-        for name, bags in sampler.replicate(number).items()
-    ]
-
-
-def _sample(data: Path, recipe: Recipe, jobs: int | None) -> tuple[Index, list[Drawn]]:
+def _sample(data: Path, recipe: Recipe, jobs: int | None) -> tuple[Index, list[DrawnManifest]]:
     dataset = read_dataset(data, recipe.source)
     for name, footage in dataset.sequences.items():
         for note in footage.notes:
@@ -100,33 +89,17 @@ def _sample(data: Path, recipe: Recipe, jobs: int | None) -> tuple[Index, list[D
     survey = survey_stills(dataset.sequences.values(), match_pixels=recipe.bags.match_pixels, jobs=jobs)
     split = split_dataset(dataset, recipe.bags, recipe.seed, survey)
     drawn = list(draw(split, recipe.bags, recipe.seed, recipe.replicates, jobs))
-    checksums = {file: checksum(content) for file, content, _ in drawn}
-    return Index.describe(dataset, split, recipe.bags, recipe.seed, recipe.replicates, checksums), drawn
+    checksums = {manifest.file: checksum(manifest.content) for manifest in drawn}
+    index = make_index(dataset, split, recipe.bags, recipe.seed, recipe.replicates, checksums)
+    add_signatures(index, dataset, split)
+    return index, drawn
 
 
-def _adopt(data: Path, folder: Path) -> tuple[Index, list[Drawn]]:
-    folder = folder / "manifests" if (folder / "manifests").is_dir() else folder
-    index = Index.read(folder)
-    index.check_annotations(data)
-    return index, [_drawn(which, list(map(Row._make, index.load(folder, which).tolist()))) for which in index.sets()]
-
-
-def _drawn(which: SetId, rows: list[Row]) -> Drawn:
-    bags = {row.bag_id: row for row in rows}.values()
-    positive, negative = (Counter(row.group for row in bags if row.bag_label == label) for label in (1, 0))
-    summary = SetSummary(
-        which.replicate,
-        which.name,
-        (positive.total(), negative.total()),
-        sum(row.instance_label for row in rows),
-        (len(positive), len(negative)),
-        (_largest_share(positive), _largest_share(negative)),
-    )
-    return Drawn(which.file(".csv"), render_manifest(rows), summary)
-
-
-def _largest_share(groups: Counter[int]) -> float:
-    return max(groups.values(), default=0) / max(1, groups.total())
+def _take_over(data: Path, path: Path) -> tuple[Index, list[DrawnManifest]]:
+    """`path` is a folder of manifests, or a run."""
+    folder = ManifestFolder(path / "manifests" if (path / "manifests").is_dir() else path)
+    check_annotations(folder.index, data)
+    return folder.index, [DrawnManifest.of(which, as_rows(folder.load(which))) for which in folder.index.sets()]
 
 
 def _make_room(run: RunFolder, change: Change, index: Index, overwrite: bool) -> None:
@@ -142,7 +115,7 @@ def _make_room(run: RunFolder, change: Change, index: Index, overwrite: bool) ->
     if old and old.items() <= index.manifests.items():
         signatures = {"video_signatures", "still_signatures"}
         if not overwrite and run.index.model_dump(include=signatures) != index.model_dump(include=signatures):
-            run.index.check_pixels(run.readers_in_reach())
+            check_pixels(run.index, run.readers_in_reach())
         # The new index lists all that the old one does, so nothing is lost even if the user copied that one here.
         run.outputs[_INDEX] = Entry("build", sha256=run.checksum_of(_INDEX))
         if old != index.manifests:

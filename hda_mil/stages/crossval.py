@@ -38,18 +38,45 @@ def crossval(
     overwrite: bool = False,
     jobs: int | None = None,
 ) -> pd.DataFrame:
-    """Stratified folds over bags, which keep groups together. Kernel, C and width are chosen inside each fold.
+    """Cross-validate learners on any bags. Kernel, C and width are chosen inside each training fold.
 
-    `estimators` are your own, by name. With `out`, the table goes to `results.csv` there, and a stopped run resumes.
+    Parameters
+    ----------
+    bags : path or BagData
+        A bag file, or what `load_bags` gives. Its groups are kept together, and its classes in proportion.
+    methods : str or list of str, default the papers' three
+        Ids or printed names, as a list or as "a,b".
+    estimators : dict, optional
+        Your own learners by name, as for `evaluate`.
+    kernels : str or list of str, default all three
+        Those of "linear", "poly" and "rbf" to choose among.
+    scale : bool or "auto", default "auto"
+        Whether to standardise the features. "auto" does, except for sparse ones.
+    folds, repeats : int, default 10
+        Each repeat draws its folds anew.
+    seed : int, default 0
+    out : path, optional
+        A folder for `results.csv`. With it, a stopped run goes on where it stopped.
+    overwrite : bool, default False
+        Allow other results in `out` to be replaced.
+    jobs : int, optional
+        How many cores to use; by default all. It changes no result.
+
+    Returns
+    -------
+    DataFrame
+        With the columns `repeat`, `method`, `level`, `metric` and `value`.
+
+    Examples
+    --------
+    >>> results = crossval("musk1.csv", "MI-SVM,auto", repeats=2)  # doctest: +SKIP
     """
     if folds < 2 or not 1 <= repeats <= 1000 or not 0 <= seed <= 10**6:
         raise InputError("crossval needs 2 or more folds, 1 to 1,000 repeats, and a seed from 0 to a million.")
-    lists = {
-        name: given if isinstance(given, str) else ",".join(given)
-        for name, given in (("methods", methods), ("kernels", kernels))
-    }
-    settings = Recipe().changed(*(f"evaluate.{name}={given}" for name, given in lists.items() if given)).evaluate
-    chosen = gather_methods(settings.methods if lists["methods"] else (), estimators)
+    names = methods if isinstance(methods, str) else list(methods)
+    asked = {"evaluate.methods": names, "evaluate.kernels": kernels if isinstance(kernels, str) else list(kernels)}
+    settings = Recipe().with_values({key: value for key, value in asked.items() if value}).evaluate
+    chosen = gather_methods(settings.methods if names else (), estimators)
     data = Training.of(bags if isinstance(bags, BagData) else load_bags(bags))
     purpose = {"bags": data.checksum(), "folds": folds, "seed": seed, "kernels": list(settings.kernels), "scale": scale}
     grids = [method.candidates(settings.kernels, scale) for method in chosen]

@@ -20,18 +20,34 @@ from hda_mil.run.recipe_file import forget_given, store_recipe
 from hda_mil.run.record import Entry
 from hda_mil.run.staleness import RESULT_TABLES, current_features, remove_report, results_inputs
 from hda_mil.run.versions import FIT_LIBRARIES, installed_versions, merged_versions
-from hda_mil.sampling.index import SetId
-from hda_mil.sampling.settings import TESTING
+from hda_mil.sampling.sets import Role, SetId
 
 
 def evaluate(
     run: StrPath, *changes: str, estimators: Mapping[str, Any] | None = None, jobs: int | None = None
 ) -> pd.DataFrame:
-    """Select, train and score every method, and return what `results.csv` holds.
+    """Choose each method's settings, train it on every set, and score it on the test set.
 
-    `changes` such as "methods=gamma-rule" alter the recipe's `[evaluate]` table, and are kept in it.
-    `estimators` join the study under their names. Each is an estimator, or (estimator, grid of settings to tune).
-    Their results stay through later evaluations, until an estimator of the same name replaces them.
+    Parameters
+    ----------
+    run : path
+        A run folder that has its features.
+    *changes : str
+        Changes to the recipe's `[evaluate]` table, such as "methods=gamma-rule". They are kept in `recipe.toml`.
+    estimators : dict, optional
+        Your own learners by name. Each is an estimator, or a pair of an estimator and a grid of settings to tune.
+        Their results stay through later evaluations, until an estimator of the same name replaces them.
+    jobs : int, optional
+        How many cores to use; by default all. It changes no result.
+
+    Returns
+    -------
+    DataFrame
+        What `results.csv` holds: a row for each metric of each model.
+
+    Examples
+    --------
+    >>> results = evaluate("runs/mine", "methods=mi-SVM,MI-SVM", "kernels=rbf")  # doctest: +SKIP
     """
     with RunFolder.open(run) as folder:
         recipe = folder.recipe.changed(*map(_own_table, changes))
@@ -48,7 +64,22 @@ def evaluate(
 
 
 def paper_tables(run: StrPath) -> list[Table]:
-    """Tables 1, 2 and 3 of an evaluated run. Each prints as text, and has its `cells` as a DataFrame."""
+    """The paper's Tables 1, 2 and 3 for a run.
+
+    Parameters
+    ----------
+    run : path
+        A run folder that has been evaluated.
+
+    Returns
+    -------
+    list
+        Each table prints as text, and has its `title`, and its `cells` as a DataFrame.
+
+    Examples
+    --------
+    >>> print(*paper_tables("runs/mine"), sep="\\n\\n")  # doctest: +SKIP
+    """
     results = read_frame(Path(run) / "results.csv")
     return [table_1(read_frame(Path(run) / "sets.csv")), table_2(results), table_3(results)]
 
@@ -101,9 +132,9 @@ def _study(
     study = Study(files, settings, Cache(folder.path / "cache", installed_versions(*FIT_LIBRARIES)), jobs)
     selections = study.select(methods)
     winners = list(study.winners(selections))
-    every_fit = study.fit(winners + list(study.sweep(selections)))
+    every_fit = study.fit(winners + list(study.at_every_cost(selections)))
     fits, sweep = every_fit[: len(winners)], every_fit[len(winners) :]
-    testing = {which.replicate: load_bags(file.path) for which, file in files.items() if which.name == TESTING}
+    testing = {which.replicate: load_bags(file.path) for which, file in files.items() if which.role is Role.TESTING}
     return {
         "sets": results.sets_table({which: file.path for which, file in files.items()}),
         "selection": results.selection_table(selections),

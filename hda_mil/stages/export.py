@@ -7,29 +7,29 @@ from pathlib import Path
 import numpy as np
 
 from hda_mil.errors import InputError
-from hda_mil.features.plan import Task, crops
+from hda_mil.features.plan import Task, crops, plan_sets
 from hda_mil.files import fingerprint
 from hda_mil.formats.arff import write_arff
 from hda_mil.formats.arrays import read_arrays
 from hda_mil.formats.bag_csv import write_bag_csv
-from hda_mil.formats.manifest import Row, as_cells
+from hda_mil.formats.export_formats import EXPORT_FORMATS
+from hda_mil.formats.manifest import Row, as_rows
 from hda_mil.formats.matlab import write_mat
 from hda_mil.formats.pictures import encode_png
 from hda_mil.formats.sidecar import render_sidecar, sidecar_path
 from hda_mil.formats.table import render_rows
 from hda_mil.formats.torchmil import torchmil_files
+from hda_mil.manifests.matching import check_pixels
 from hda_mil.parallel import in_parallel
 from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.ledger import Change, claimed_for
 from hda_mil.run.record import Entry
 from hda_mil.run.staleness import current_features
-from hda_mil.sampling.index import SetId
+from hda_mil.sampling.sets import SetId
 from hda_mil.settings import suggest
 from hda_mil.sources.bag_files import load_bags
 from hda_mil.sources.pixels import FrameReader
-from hda_mil.stages.features import plan_sets
 
-FORMATS = ("csv", "arff", "mat", "torchmil", "crops")
 _CROPS_IN_FOLDER = 1000
 
 
@@ -42,16 +42,41 @@ def export(
     overwrite: bool = False,
     jobs: int | None = None,
 ) -> list[Path]:
-    """Write every set to `out`, and return each one's file or folder. "crops" needs frames, and no features."""
-    if format not in FORMATS:
-        raise InputError(f"Unknown format {format!r}. {suggest(format, FORMATS)}")
+    """Write a run's bags for other tools. The run is only read.
+
+    Parameters
+    ----------
+    run : path
+        A run folder.
+    format : {"csv", "arff", "mat", "torchmil", "crops"}
+        "crops" needs the frames, and the others need the features.
+    out : path
+        The folder to write to. It may hold several formats of the same run.
+    data : path, optional
+        Where the data is, if it has moved.
+    overwrite : bool, default False
+        Allow the export of another run to be replaced, or a folder of other files to be used.
+    jobs : int, optional
+        How many cores to use; by default all.
+
+    Returns
+    -------
+    list of Path
+        Each set's file or folder; for "crops", the index of all of them.
+
+    Examples
+    --------
+    >>> export("runs/mine", "arff", "runs/mine-arff")  # doctest: +SKIP
+    """
+    if format not in EXPORT_FORMATS:
+        raise InputError(f"Unknown format {format!r}. {suggest(format, EXPORT_FORMATS)}")
     out = Path(out)
     with RunFolder.open(run, data) as folder:
         purpose = {"manifests": fingerprint(folder.index.manifests)}
         claim = partial(claimed_for, out, "export.json", overwrite=overwrite, data_folders=folder.data_folders(data))
         if format == "crops":
             readers = folder.readers(data)
-            folder.index.check_pixels(readers)
+            check_pixels(folder.index, readers)
             with claim(purpose) as (_, change):
                 return [out / _export_crops(folder, readers, change, jobs)]
         purpose["features"] = fingerprint(list(current_features(folder).values()))
@@ -64,7 +89,7 @@ def _export_set(folder: RunFolder, format: str, change: Change, which: SetId) ->
     """Returns the name of the set's file or folder."""
     features = folder.path / features_file(which)
     if format == "torchmil":
-        rows, data = folder.index.load(folder.manifests, which), load_bags(features)
+        rows, data = folder.manifests.load(which), load_bags(features)
         corners = np.split(np.column_stack([rows["x"], rows["y"]]), np.cumsum([len(bag) for bag in data.bags[:-1]]))
         for name, content in torchmil_files(data, corners):
             change.write(which.file(f"/{name}"), content, Entry())
@@ -86,11 +111,11 @@ def _export_crops(folder: RunFolder, readers: dict[str, FrameReader], change: Ch
     """A window that several sets share is one file. Returns the name of the index, which is written last."""
     index = folder.index
     sets = list(index.sets())
-    plan, _ = plan_sets(folder, sets, readers)
+    plan = plan_sets(map(folder.manifests.load, sets), readers)
 
     def rows(which: SetId, numbers: list[int]) -> Iterator[tuple[object, ...]]:
-        for row, number in zip(index.load(folder.manifests, which).tolist(), numbers, strict=True):
-            yield _crop_file(number), which.replicate, which.name, *as_cells(Row._make(row))
+        for row, number in zip(as_rows(folder.manifests.load(which)), numbers, strict=True):
+            yield _crop_file(number), which.replicate, which.name, *row.cells()
 
     list(in_parallel(partial(_write_crops, change, index.bags.window), plan.tasks, jobs=jobs, title="crops"))
     with change.writing("index.csv", Entry()) as file:

@@ -1,52 +1,69 @@
 """`features`: manifests and frames to features."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
-from uuid import uuid4
-
-import numpy as np
-from numpy.typing import NDArray
 
 from hda_mil.errors import InputError
-from hda_mil.features.extraction import CropDescriber, Describer, describe_crops, extracted
-from hda_mil.features.plan import Integers, Plan, plan_visits
-from hda_mil.features.rectangles import rectangles
-from hda_mil.formats.arrays import Arrays, save_arrays
+from hda_mil.features.extraction import extracted
+from hda_mil.features.kinds import feature_kind
+from hda_mil.features.kinds.base import FeatureKind
+from hda_mil.features.kinds.function import CropFunction, FunctionFeatures
+from hda_mil.features.plan import plan_sets
+from hda_mil.formats.arrays import save_arrays
+from hda_mil.manifests.matching import check_pixels
 from hda_mil.parallel import in_parallel
 from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.ledger import Change
 from hda_mil.run.recipe_file import store_recipe
 from hda_mil.run.record import Entry
-from hda_mil.run.staleness import CHANNELS, features_inputs, remove_results, stored_describer
+from hda_mil.run.staleness import features_inputs, has_own_features, remove_results, wanted_identity
 from hda_mil.run.versions import installed_versions
-from hda_mil.sampling.index import SetId
+from hda_mil.sampling.sets import SetId
 from hda_mil.sources.pixels import FrameReader
 
 _ROWS_HELD = 160_000  # of all the sets that are being written at once
-_LABEL_COLUMNS = ("bag_id", "bag_label", "instance_label", "group")
+_MOST_WRITERS = 8
 
 
 def extract_features(
-    run: StrPath, data: StrPath | None = None, *, describe: CropDescriber | None = None, jobs: int | None = None
+    run: StrPath, data: StrPath | None = None, *, describe: CropFunction | None = None, jobs: int | None = None
 ) -> list[Path]:
-    """Make the features files that are missing or out of date, and return them. `data` is for data that moved.
+    """Compute the features that are missing or out of date.
 
-    `describe` stands in for the channel features: a function from one frame's crops (windows × height × width × 3,
-    RGB, uint8) to a vector for each. Its files are always made anew, in one thread unless `jobs` says otherwise.
+    Parameters
+    ----------
+    run : path
+        A run folder, or a folder that holds only `manifests/`.
+    data : path, optional
+        Where the data is, if it has moved since `build`.
+    describe : callable, optional
+        Your own features, in place of the recipe's. It gets one frame's crops (windows × height × width × 3, RGB,
+        uint8) and returns a vector for each. Every file is then made anew.
+    jobs : int, optional
+        How many cores to use. By default all, or one for `describe`, which may not be safe in threads.
+
+    Returns
+    -------
+    list of Path
+        The files that were written.
+
+    Examples
+    --------
+    >>> extract_features("runs/mine", describe=lambda crops: crops.mean(axis=(1, 2)))  # doctest: +SKIP
     """
     with RunFolder.open(run, data) as folder:
         readers = folder.readers(data)
-        describer = uuid4().hex if describe else stored_describer(folder)
-        inputs = features_inputs(folder, readers, describer)
+        settings, window = folder.recipe.features, folder.index.bags.window
+        kind = FunctionFeatures(settings, window, describe) if describe else feature_kind(settings, window)
+        inputs = features_inputs(folder, readers, kind.identity() if describe else wanted_identity(folder))
         stale = [which for which in inputs if not folder.is_current(features_file(which), inputs[which])]
         for which in inputs.keys() - stale:
-            folder.index.content(folder.manifests, which)  # refuses an edited manifest
-        if stale and not describe and describer != CHANNELS:
+            folder.manifests.check(which)
+        if stale and not describe and has_own_features(folder):
             raise InputError(
                 f"{folder.path / 'features'}: came from your own function, and is out of date. Call "
-                "extract_features with it again, or delete that folder to go back to the channel features."
+                "extract_features with it again, or delete that folder to go back to the recipe's features."
             )
         for which in stale:
             folder.check_free(features_file(which))
@@ -54,21 +71,13 @@ def extract_features(
         folder.record.data = str(folder.data(data).resolve())
         with folder.changing() as change:
             if stale:
-                versions = installed_versions("numba", "simplejpeg") if describer == CHANNELS else {}
+                versions = installed_versions(*kind.libraries)
                 entries = {which: Entry("features", inputs[which], bool(describe), versions) for which in stale}
-                _write_sets(folder, change, entries, readers, describe, jobs)
+                _write_sets(folder, change, entries, readers, kind, jobs or (1 if describe else None))
             if change.alters_the_record():
                 remove_results(folder, change)
             store_recipe(folder, folder.recipe, tables=())
         return [folder.path / features_file(which) for which in stale]
-
-
-def plan_sets(folder: RunFolder, sets: list[SetId], readers: dict[str, FrameReader]) -> tuple[Plan, Sequence[Arrays]]:
-    """The visits to frames that these sets need, and each set's columns of labels."""
-    numbers: dict[tuple[str, str], int] = {}
-    manifests = (folder.index.load(folder.manifests, which) for which in sets)
-    windows, labels = zip(*(_columns(rows, numbers) for rows in manifests), strict=True)
-    return plan_visits(list(numbers), windows, readers), labels
 
 
 def _write_sets(
@@ -76,35 +85,22 @@ def _write_sets(
     change: Change,
     entries: Mapping[SetId, Entry],
     readers: dict[str, FrameReader],
-    describe: CropDescriber | None,
+    kind: FeatureKind,
     jobs: int | None,
 ) -> None:
     sets = list(entries)
-    folder.index.check_pixels(readers)
-    plan, labels = plan_sets(folder, sets, readers)
-    describer, pool = _describer(folder, describe)
-    with extracted(plan, describer, jobs=jobs or (1 if describe else None), scratch=folder.path) as matrix_of:
+    check_pixels(folder.index, readers)
+    plan = plan_sets(map(folder.manifests.load, sets), readers)
+    # A function's identity differs at every call, and the same values should give the same bytes.
+    identity = {key: value for key, value in kind.identity().items() if key != "call"}
+    about = {"rectangles": kind.rectangles(), "made_by": json.dumps(identity, sort_keys=True)}
+
+    with extracted(plan.tasks, kind, jobs=jobs, scratch=folder.path) as vectors:
 
         def write_set(number: int) -> None:
             with change.writing(features_file(sets[number]), entries[sets[number]]) as file:
-                save_arrays(file, {"X": matrix_of(number), **labels[number], "rectangles": pool})
+                save_arrays(file, {"X": vectors.take(plan.rows[number]), **plan.labels[number], **about})
 
-        at_once = max(1, min(jobs or 8, _ROWS_HELD // max(map(len, plan.rows))))
-        list(in_parallel(write_set, range(len(sets)), jobs=at_once, title="writing"))
-
-
-def _describer(folder: RunFolder, describe: CropDescriber | None) -> tuple[Describer, NDArray[np.int32]]:
-    """The function that gives the features, and their rectangles."""
-    window = folder.index.bags.window
-    if describe:
-        return partial(describe_crops, describe, window), np.empty((0, 5), np.int32)
-    from hda_mil.features.integral import window_features  # Numba is slow to import
-
-    pool = rectangles(folder.recipe.features.layout, window)
-    return partial(window_features, window=window, rectangles=pool), pool
-
-
-def _columns(rows: NDArray[Any], numbers: dict[tuple[str, str], int]) -> tuple[Integers, Arrays]:
-    """The windows as (frame's number, x, y), and the labels. A new frame gets the next number."""
-    frames = [numbers.setdefault(frame, len(numbers)) for frame in zip(rows["sequence"], rows["frame"], strict=True)]
-    return np.column_stack([frames, rows["x"], rows["y"]]), {name: rows[name].copy() for name in _LABEL_COLUMNS}
+        largest = max(map(len, plan.rows))
+        writers = max(1, min(jobs or _MOST_WRITERS, _ROWS_HELD // largest))
+        list(in_parallel(write_set, range(len(sets)), jobs=writers, title="writing"))

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from hda_mil.errors import InputError
 from hda_mil.recipe import Recipe
 from hda_mil.run.folder import StrPath
-from hda_mil.sampling.inventory import Inventory, take_inventory
-from hda_mil.sampling.sets import Sampler
-from hda_mil.sampling.split import Split, copies_note, split_dataset
+from hda_mil.sampling.schemes import scheme_for
+from hda_mil.sampling.schemes.base import Inventory
+from hda_mil.sampling.split import Split, copies_note
+from hda_mil.sampling.splitting import split_dataset
 from hda_mil.sources.copies import Survey, survey_stills
 from hda_mil.sources.dataset import Dataset, read_dataset
 
@@ -29,10 +30,29 @@ class Inspection(NamedTuple):
 
 
 def inspect(data: StrPath, recipe: Recipe | None = None) -> Inspection:
-    """Count what each sequence in the folder `data` offers, and try the recipe on it."""
+    """Count what the data offers, and try a recipe on it. Nothing is written.
+
+    Parameters
+    ----------
+    data : path
+        The folder of annotations and pictures or videos.
+    recipe : Recipe, optional
+        By default, the paper's protocol.
+
+    Returns
+    -------
+    Inspection
+        `sequences` has a dictionary of counts for each sequence, `obstacle` says why the recipe does not fit, and
+        `recipe` is the nearest one that does.
+
+    Examples
+    --------
+    >>> inspect("my-data").sequences[0]["positive_bags"]  # doctest: +SKIP
+    {'0.1': 91, '0.3': 91, '0.5': 90, '0.7': 88, '0.9': 80}
+    """
     recipe = recipe or Recipe()
     dataset = read_dataset(Path(data), recipe.source)
-    inventories = [take_inventory(footage, recipe.bags) for footage in dataset.sequences.values()]
+    inventories = [scheme_for(recipe.bags).inventory(footage) for footage in dataset.sequences.values()]
     survey = survey_stills(dataset.sequences.values(), match_pixels=recipe.bags.match_pixels)
     copies = copies_note(survey.groups, 0)
     try:
@@ -45,7 +65,8 @@ def inspect(data: StrPath, recipe: Recipe | None = None) -> Inspection:
 
 
 def _try(split: Split, recipe: Recipe) -> None:
-    Sampler(split, recipe.bags, recipe.seed).replicate(0)
+    draw_replicate = scheme_for(recipe.bags).sampler(split, recipe.seed)
+    draw_replicate(0)
 
 
 def _fitting(dataset: Dataset, survey: Survey, recipe: Recipe, inventories: list[Inventory]) -> Recipe | None:
@@ -68,10 +89,12 @@ def _loosenings(recipe: Recipe, has_empty_frames: bool) -> Iterator[Recipe]:
         yield recipe
         yield recipe.changed("bags.occluded=skip-box")
     yield recipe.changed("bags.negatives=background")
-    yield (loosest := recipe.changed("bags.occluded=skip-box", "bags.negatives=background"))
+    loosest = recipe.changed("bags.occluded=skip-box", "bags.negatives=background")
+    yield loosest
     for scale in (2, 4):
         if scale > recipe.source.scale:
-            yield from [recipe.changed(f"source.scale={scale}")] * has_empty_frames
+            if has_empty_frames:
+                yield recipe.changed(f"source.scale={scale}")
             yield loosest.changed(f"source.scale={scale}")
 
 

@@ -10,25 +10,43 @@ import pandas as pd
 from hda_mil.errors import NotFoundError
 from hda_mil.formats.data_frames import read_frame
 from hda_mil.formats.pictures import Pixels
+from hda_mil.manifests.matching import check_pixels
 from hda_mil.run.folder import RunFolder, StrPath
 from hda_mil.run.record import Entry
-from hda_mil.run.staleness import CHANNELS, RESULT_TABLES, files_of, report_inputs, stored_describer
+from hda_mil.run.staleness import RESULT_TABLES, files_of, has_own_features, report_inputs
 from hda_mil.run.versions import merged_versions
-from hda_mil.sampling.index import SetId
-from hda_mil.sampling.settings import MIXED_TRAINING, TESTING
+from hda_mil.sampling.sets import Role, SetId
 from hda_mil.sources.pixels import FrameReader, reading_order
 
 PAGE = "report.html"
 
 
 def write_report(run: StrPath, data: StrPath | None = None) -> Path:
-    """Write the report unless it is up to date, and return its path. Without frames, it draws none of them anew."""
+    """Write a run's results as one page, with each figure and table beside it, unless they are up to date.
+
+    Parameters
+    ----------
+    run : path
+        A run folder that has been evaluated.
+    data : path, optional
+        Where the data is, if it has moved. Without the data, no new pictures of its frames are drawn.
+
+    Returns
+    -------
+    Path
+        That of `report.html`.
+
+    Examples
+    --------
+    >>> write_report("runs/mine")  # doctest: +SKIP
+    PosixPath('runs/mine/report.html')
+    """
     with RunFolder.open(run, data) as folder:
         readers = _readers(folder, data)
         inputs = report_inputs(folder, readers)
         old = files_of(folder, "report")
         if PAGE not in old or not all(folder.is_current(name, inputs) for name in old):
-            folder.index.check_pixels(readers)
+            check_pixels(folder.index, readers)
             with folder.changing() as change:
                 for name, content in _render(folder, readers).items():
                     change.write(name, content, Entry("report", inputs))
@@ -51,16 +69,16 @@ def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, 
     from hda_mil.report.pictures import FRAME_FIGURES
     from hda_mil.report.style import Rendered
 
-    def manifest(replicate: int, name: str) -> pd.DataFrame:
-        rows = pd.DataFrame(index.load(folder.manifests, SetId(replicate, name, None)))
-        return rows.assign(replicate=replicate, row=rows.index)
+    def manifest(which: SetId) -> pd.DataFrame:
+        rows = pd.DataFrame(folder.manifests.load(which))
+        return rows.assign(replicate=which.replicate, row=rows.index)
 
-    index, own_features = folder.index, stored_describer(folder) != CHANNELS
+    index, own_features = folder.index, has_own_features(folder)
     evidence = Evidence(
         index,
         {name: read_frame(folder.path / f"{name}.csv") for name in RESULT_TABLES},
-        pd.concat([manifest(replicate, TESTING) for replicate in range(index.replicates)], ignore_index=True),
-        manifest(0, MIXED_TRAINING),
+        pd.concat([manifest(which) for which in index.sets() if which.role is Role.TESTING], ignore_index=True),
+        manifest(next(which for which in index.sets() if which.role is Role.SELECTION)),
         partial(_load_frames, readers) if readers else None,
         own_features=own_features,
     )

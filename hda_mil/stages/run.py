@@ -24,7 +24,22 @@ def run_study(
     overwrite: bool = False,
     jobs: int | None = None,
 ) -> pd.DataFrame:
-    """Every stage, each doing only what is not yet done. Returns what `results.csv` holds."""
+    """Build, extract features, evaluate and report. Each stage does only what is not yet done.
+
+    Parameters
+    ----------
+    data, out, recipe, manifests, overwrite, jobs
+        As for `build`.
+
+    Returns
+    -------
+    DataFrame
+        What `results.csv` holds. The report is `report.html` in `out`.
+
+    Examples
+    --------
+    >>> results = run_study("my-data", "runs/mine", Recipe.load("my.toml"))  # doctest: +SKIP
+    """
     build(data, out, recipe, manifests=manifests, overwrite=overwrite, jobs=jobs)
     with RunFolder.open(out):
         extract_features(out, jobs=jobs)
@@ -34,7 +49,22 @@ def run_study(
 
 
 def demo(out: StrPath, *, overwrite: bool = False, jobs: int | None = None) -> pd.DataFrame:
-    """The whole study on a synthetic scene, which is written to `out/synthetic-data`."""
+    """Run the whole study on a synthetic scene, which is written to `out/synthetic-data`.
+
+    Parameters
+    ----------
+    out, overwrite, jobs
+        As for `build`.
+
+    Returns
+    -------
+    DataFrame
+        What `results.csv` holds.
+
+    Examples
+    --------
+    >>> results = demo("runs/demo")  # doctest: +SKIP
+    """
     from hda_mil.sources.synthetic import TEST, TRAIN, write_scene
 
     scene = Path(out) / "synthetic-data"

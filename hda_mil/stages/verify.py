@@ -6,27 +6,54 @@ from pathlib import Path
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.files import checksum
 from hda_mil.formats.manifest import read_manifest
+from hda_mil.manifests.drawing import draw
+from hda_mil.manifests.folder import ManifestFolder
+from hda_mil.manifests.index import FILE_NAME, Index
+from hda_mil.manifests.indexing import make_index
+from hda_mil.manifests.matching import check_annotations, check_pixels
 from hda_mil.run.folder import RunFolder, StrPath, read_recipe
 from hda_mil.sampling.checks import RuleChecker
-from hda_mil.sampling.index import FILE_NAME, Index
-from hda_mil.sampling.split import split_dataset
+from hda_mil.sampling.schemes import scheme_for
+from hda_mil.sampling.split import Split
+from hda_mil.sampling.splitting import split_dataset
 from hda_mil.sources.copies import Survey
 from hda_mil.sources.dataset import read_dataset
 from hda_mil.sources.pixels import open_frames
-from hda_mil.stages.build import draw
 
 _MOST_SHOWN = 20
 
 
 def verify(run: StrPath, data: StrPath | None = None, *, jobs: int | None = None) -> int:
-    """Check a run, or a bare folder of manifests, and return how many files were checked. Nothing is written.
+    """Check every sampling rule and every checksum. Nothing is written.
 
-    Raises `InputError` with the problems, if there are any.
+    Parameters
+    ----------
+    run : path
+        A run folder, or a bare folder of manifests.
+    data : path, optional
+        Where the data is, if the run does not say or the data has moved.
+    jobs : int, optional
+        How many cores to use; by default all.
+
+    Returns
+    -------
+    int
+        How many files were checked.
+
+    Raises
+    ------
+    InputError
+        With a line for each problem, if there are any.
+
+    Examples
+    --------
+    >>> verify("manifests/hda", data="data/hda")  # doctest: +SKIP
+    14
     """
     folder = RunFolder(run)
-    manifests = folder.path if (folder.path / FILE_NAME).is_file() else folder.manifests
-    index = Index.read(manifests)
-    problems = list(_manifest_problems(manifests, index, folder.data(data), jobs))
+    manifests = ManifestFolder(folder.path) if (folder.path / FILE_NAME).is_file() else folder.manifests
+    index = manifests.index
+    problems = list(_manifest_problems(manifests, folder.data(data), jobs))
     outputs = [name for name, entry in folder.outputs.items() if entry.stage != "build"]
     for name in outputs:
         if not folder.is_intact(name):
@@ -35,31 +62,44 @@ def verify(run: StrPath, data: StrPath | None = None, *, jobs: int | None = None
         read_recipe(folder.path, index)
     except InputError as error:
         problems.append(str(error))
+
     if problems:
-        more = [f"… and {len(problems) - _MOST_SHOWN} more."] * (len(problems) > _MOST_SHOWN)
-        cure = "Restore the files, or run the stage that makes them again."
-        raise InputError("\n".join([f"{folder.path} does not verify. {cure}", *problems[:_MOST_SHOWN], *more]))
+        lines = [f"{folder.path} does not verify. Restore the files, or run the stage that makes them again."]
+        lines += problems[:_MOST_SHOWN]
+        if len(problems) > _MOST_SHOWN:
+            lines.append(f"… and {len(problems) - _MOST_SHOWN} more.")
+        raise InputError("\n".join(lines))
     return 1 + len(index.annotations) + len(index.manifests) + len(outputs)
 
 
-def _manifest_problems(folder: Path, index: Index, root: Path, jobs: int | None) -> Iterator[str]:
-    index.check_annotations(root)
+def _manifest_problems(manifests: ManifestFolder, root: Path, jobs: int | None) -> Iterator[str]:
+    index = manifests.index
+    check_annotations(index, root)
     dataset = read_dataset(root, index.source)
     # The recorded groups are those that the draw used, whatever a search of pictures encoded anew would find.
     split = split_dataset(dataset, index.bags, index.seed, Survey(index.groups, {}))
-    now = Index.unsigned(dataset, split, index.bags, index.seed, index.replicates, index.manifests)
+    now = make_index(dataset, split, index.bags, index.seed, index.replicates, index.manifests)
     if other := sorted(now.annotations.keys() ^ index.annotations.keys()):
         yield f"{root / other[0]}: was added or removed after the manifests were made."
         return
-    if other := [name for name, entry in index.sequences.items() if entry.size != now.sequences[name].size]:
-        yield f"{root}: the frames of sequence {other[0]} have another size than {folder / FILE_NAME} records."
+    if other := [name for name, source in index.sequences.items() if source.size != now.sequences[name].size]:
+        yield f"{root}: the frames of sequence {other[0]} have another size than {manifests.path / FILE_NAME} records."
         return
 
     yield from _pixel_problems(index, root)
+    yield from _row_problems(manifests, split)
 
-    checker = RuleChecker(split, index.bags)
+    # Pairing, spread, the match of cameras and the groups are rules about the draw, so draw again.
+    for drawn in draw(split, index.bags, index.seed, index.replicates, jobs):
+        if checksum(drawn.content) != index.manifests[drawn.file]:
+            yield f"{manifests.path / drawn.file}: is not what its seed and settings give."
+
+
+def _row_problems(manifests: ManifestFolder, split: Split) -> Iterator[str]:
+    index = manifests.index
+    checker = RuleChecker(scheme_for(index.bags), split)
     for which in index.sets():
-        path = folder / which.file(".csv")
+        path = manifests.file(which)
         try:
             yield from checker.problems(read_manifest(path), which)
         except InputError as error:
@@ -68,18 +108,13 @@ def _manifest_problems(folder: Path, index: Index, root: Path, jobs: int | None)
         if checksum(path) != index.manifests[which.file(".csv")]:
             yield f"{path}: was edited or saved anew after it was made (its SHA-256 differs)."
 
-    # Pairing, spread, the match of cameras and the groups are rules about the draw, so draw again.
-    for file, content, _ in draw(split, index.bags, index.seed, index.replicates, jobs):
-        if checksum(content) != index.manifests[file]:
-            yield f"{folder / file}: is not what its seed and settings give."
-
 
 def _pixel_problems(index: Index, root: Path) -> Iterator[str]:
     for name, source in index.sequences.items():
         if name not in index.video_signatures and name not in index.still_signatures:
             continue
         try:
-            index.check_pixels({name: open_frames(root, name, source, index.source)})
+            check_pixels(index, {name: open_frames(root, name, source, index.source)})
         except NotFoundError:
             continue  # manifests can be checked far from their video
         except InputError as error:

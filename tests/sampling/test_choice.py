@@ -9,13 +9,13 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from hda_mil.geometry import Box
 from hda_mil.records import Annotation, Frame
-from hda_mil.sampling.choice import assign, following, in_turn_over_tracks
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.groups import find_episodes, group_frames
-from hda_mil.sampling.rates import Need, positives_by_bag
-from hda_mil.sampling.settings import set_name
+from hda_mil.sampling.schemes.controlled.choice import assign, in_turn_over_tracks, matching_cameras
+from hda_mil.sampling.schemes.controlled.rates import WindowCounts, positives_by_bag
+from hda_mil.sampling.schemes.controlled.sampler import set_name
 
-needs = st.lists(st.builds(Need, st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=12)
+needs = st.lists(st.builds(WindowCounts, st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=12)
 
 
 def video(script, name="s"):
@@ -30,10 +30,10 @@ def video(script, name="s"):
 def test_as_many_needs_are_met_as_any_matching_can(wanted, offered):
     rooms = dict(zip(video(". " * len(offered)), offered, strict=True))
     frames = assign(wanted, rooms, rooms, Draws(0))
-    graph = csr_array(np.array([[int(need.fits(room)) for room in offered] for need in wanted]))
+    graph = csr_array(np.array([[int(need.fit_in(room)) for room in offered] for need in wanted]))
     assert len(set(frames)) == len(frames) == (maximum_bipartite_matching(graph) >= 0).sum()
     if len(frames) == len(wanted):
-        assert all(need.fits(rooms[frame]) for need, frame in zip(wanted, frames, strict=True))
+        assert all(need.fit_in(rooms[frame]) for need, frame in zip(wanted, frames, strict=True))
 
 
 @given(st.integers(10, 100), st.lists(st.integers(10, 40), min_size=1, max_size=30))
@@ -65,7 +65,7 @@ def test_a_busy_scene_gets_one_turn():
 def test_negatives_follow_the_positives_as_far_as_they_can():
     positives = video("a " * 6, "x") + video("a " * 3, "y")
     negatives = {"x": video(". " * 8, "x"), "y": video(". " * 5, "y"), "z": video(". " * 9, "z")}
-    order = [frame.sequence for frame in following(positives, negatives, 9)]
+    order = [frame.sequence for frame in matching_cameras(positives, negatives, 9)]
     assert Counter(order[:9]) == {"x": 6, "y": 3}
     assert order[13:] == ["z"] * 9
 

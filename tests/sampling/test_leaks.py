@@ -11,11 +11,11 @@ from PIL import ImageOps
 import hda_mil
 from hda_mil import Recipe
 from hda_mil.geometry import Box
+from hda_mil.manifests.episodes import episode_numbers
 from hda_mil.records import Annotation, Frame
-from hda_mil.sampling import split as splitting
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.groups import find_episodes, group_bags
-from hda_mil.sampling.strata import training_pictures
+from hda_mil.sampling.schemes.controlled.strata import training_pictures
 from hda_mil.sources.copies import Survey
 from tests.pictures import photograph, save
 from tests.support import sets
@@ -65,7 +65,9 @@ def test_copies_in_several_folders_stay_together(with_copies, tmp_path):
     bags = bags_of(tmp_path / "run")
     assert_never_parted(bags)
     tested = bags[bags.tests]
-    episodes = set(zip(tested.source, map(index.episode_of, tested.sequence, tested.frame), strict=True))
+    episodes = set(
+        zip(tested.source, episode_numbers(index, zip(tested.sequence, tested.frame, strict=True)), strict=True)
+    )
     assert len(episodes) == tested.source.nunique() == len({episode for _, episode in episodes})
     assert hda_mil.verify(tmp_path / "run") > 0
 
@@ -104,7 +106,7 @@ def test_a_given_split_loses_its_copies_from_the_test_set(tmp_path, cli, train, 
 
 def test_manifests_of_version_1_verify_though_they_part_copies(with_copies, tmp_path, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr(splitting, "survey_stills", lambda *_, **__: Survey([], {}))
+        earlier.setattr("hda_mil.stages.build.survey_stills", lambda *_, **__: Survey([], {}))
         hda_mil.build(with_copies, tmp_path / "run", FEW)
     assert json.loads((tmp_path / "run/manifests/index.json").read_text())["format_version"] == 1
     assert bags_of(tmp_path / "run").groupby("source").tests.nunique().max() == 2

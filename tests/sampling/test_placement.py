@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 from hda_mil.geometry import Box
 from hda_mil.records import Annotation, Frame
 from hda_mil.sampling.draws import Draws
-from hda_mil.sampling.packing import Spacing, capacity, pack, place
-from hda_mil.sampling.regions import Patch, Region, negative_region, positive_region
+from hda_mil.sampling.objects.boxes import BoxObjects
+from hda_mil.sampling.objects.patches import Patch, PatchPlaces
+from hda_mil.sampling.schemes.controlled.placement import place
+from hda_mil.sampling.spacing import Spacing
 
 halves = st.integers(-10, 70).map(lambda n: n / 2)
 boxes = st.builds(Box, halves, halves, halves.map(abs), halves.map(abs))
@@ -42,16 +44,18 @@ def test_regions_hold_exactly_the_allowed_corners(frame):
 
     barred = [*frame.flawed_boxes, *frame.excluded]
     corners = [p for p in product(range(31), range(25)) if not any(touches(*p, box) for box in barred)]
-    assert points_of(positive_region(frame, 6)) == [p for p in corners if any(inside(*p, b) for b in frame.clean_boxes)]
-    assert points_of(negative_region(frame, 6)) == [
+    assert points_of(BoxObjects(frame, 6).positive_places()) == [
+        p for p in corners if any(inside(*p, b) for b in frame.clean_boxes)
+    ]
+    assert points_of(BoxObjects(frame, 6).negative_places()) == [
         p for p in corners if not any(touches(*p, b) for b in frame.clean_boxes)
     ]
 
 
 @given(frames, st.integers(0, 35), st.integers(0, 9))
 def test_a_region_can_be_filled_to_its_capacity(frame, shared, seed):
-    region, spacing = negative_region(frame, 6), Spacing(6, shared)
-    count = capacity(region, spacing, 40)
+    region, spacing = BoxObjects(frame, 6).negative_places(), Spacing(6, shared)
+    count = region.capacity(spacing, 40)
     points = place(region, spacing, count, Draws(seed))
     assert len(points) == count
     assert set(points) <= set(points_of(region))
@@ -59,18 +63,18 @@ def test_a_region_can_be_filled_to_its_capacity(frame, shared, seed):
 
 
 def test_staggered_rows_beat_a_square_lattice():
-    region = Region((Patch(0, 0, 301, 301),))
-    assert len(list(pack(region, Spacing(60, 1440)))) >= 1.25 * len(range(0, 301, 36)) ** 2
+    region = PatchPlaces((Patch(0, 0, 301, 301),))
+    assert len(list(region.packed(Spacing(60, 1440)))) >= 1.25 * len(range(0, 301, 36)) ** 2
 
 
 def test_a_jam_still_gives_random_places():
-    region, spacing = Region((Patch(0, 0, 31, 180),)), Spacing(60, 1440)
-    count = capacity(region, spacing, 99)
+    region, spacing = PatchPlaces((Patch(0, 0, 31, 180),)), Spacing(60, 1440)
+    count = region.capacity(spacing, 99)
     assert count == 10
     assert len({frozenset(place(region, spacing, count, Draws(seed))) for seed in range(10)}) == 10
 
 
 def test_places_are_uniform_over_patches():
-    region, draws = Region((Patch(0, 0, 3, 1), Patch(7, 7, 8, 8))), Draws(0)
+    region, draws = PatchPlaces((Patch(0, 0, 3, 1), Patch(7, 7, 8, 8))), Draws(0)
     points = [region.random_point(draws) for _ in range(4000)]
     assert all(900 < points.count(point) < 1100 for point in points_of(region))

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 import hda_mil
 from hda_mil import InputError, Recipe
 from hda_mil.formats.pictures import read_picture
-from hda_mil.sampling.split import split_dataset
+from hda_mil.sampling.splitting import split_dataset
 from hda_mil.sources.dataset import read_dataset
 from tests.support import edit, sets
 

@@ -190,7 +190,7 @@ def test_someone_elses_manifests_are_taken_over_even_from_a_spreadsheet(scene, o
 
 
 def test_processes_draw_what_one_thread_draws(scene, finished, tmp_path, monkeypatch):
-    monkeypatch.setattr("hda_mil.stages.build._WORTH_PROCESSES", 0)
+    monkeypatch.setattr("hda_mil.manifests.drawing._WORTH_PROCESSES", 0)
     hda_mil.build(scene, tmp_path, SMALL, jobs=2)
     assert contents(tmp_path / "manifests") == contents(finished / "manifests")
 

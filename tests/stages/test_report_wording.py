@@ -12,12 +12,12 @@ from PIL import Image
 import hda_mil
 from hda_mil.evaluation.intervals import Estimate
 from hda_mil.evaluation.tables import crossval_table
+from hda_mil.manifests.index import read_index
 from hda_mil.report import published
 from hda_mil.report.answer import sentences
 from hda_mil.report.basis import interval_note
 from hda_mil.report.curves import Curve
 from hda_mil.report.evidence import Evidence
-from hda_mil.sampling.index import Index
 from hda_mil.sampling.settings import BagSettings
 from tests.support import SMALL
 
@@ -73,7 +73,7 @@ def test_a_narrow_interval_is_not_rounded_to_nothing():
 def note(finished, places):
     """For positive and negative test bags from these frames of a video whose episodes have 100 frames each."""
     rows = [(label, "video", str(frame)) for label, frames in zip((1, 0), places, strict=True) for frame in frames]
-    index = Index.read(finished / "manifests").model_copy(update={"episodes": {"video": list(range(0, 2000, 100))}})
+    index = read_index(finished / "manifests").model_copy(update={"episodes": {"video": list(range(0, 2000, 100))}})
     return note_of(index, rows)
 
 
@@ -106,7 +106,7 @@ def test_a_group_of_stills_is_one_unit_across_folders_and_classes(finished):
     """One large group, and in each folder five other pictures, whose names the folders share."""
     rows = [(label, folder, f"{number}.png") for label, folder in ((1, "a"), (0, "b")) for number in range(15)]
     group = [(folder, f"{number}.png") for folder in "ab" for number in range(10)]
-    index = Index.read(finished / "manifests").model_copy(update={"episodes": {}, "groups": [group]})
+    index = read_index(finished / "manifests").model_copy(update={"episodes": {}, "groups": [group]})
     text = note_of(index, rows)
     assert text.count("6 groups of 15 pictures in all") == 2
     assert "Both classes draw on 1 of these." in text

@@ -10,8 +10,9 @@ import hda_mil
 from hda_mil import InputError, Recipe
 from hda_mil.formats.seq import SeqFile, write_seq
 from hda_mil.geometry import Box
+from hda_mil.manifests.matching import check_pixels
 from hda_mil.records import Annotation, Frame
-from hda_mil.sources.pixels import PixelSource, open_frames
+from hda_mil.sources.pixels import VideoSource, open_frames
 from hda_mil.sources.signatures import check_video, sign_video
 from tests.pictures import photograph, save
 from tests.sampling.test_leaks import FEW, lay_out
@@ -62,7 +63,7 @@ def test_a_shift_is_seen_where_little_moves(tmp_path, shift, when):
 
     def reader(name, frames):
         film(tmp_path / name, frames, quality=60)
-        return open_frames(tmp_path, "a", PixelSource(pixels=name, size=(192, 128)), Recipe().source)
+        return open_frames(tmp_path, "a", VideoSource(pixels=name, size=(192, 128)), Recipe().source)
 
     signatures = sign_video(reader("a.seq", frames), boxes)
     with pytest.raises(InputError, match=f"frames come {when}"):
@@ -85,6 +86,6 @@ def test_the_same_scene_at_another_time_is_refused(shared, tmp_path):
     recipe = Recipe.load(walkers / "walkers.toml", ["replicates=1"])
     index = hda_mil.build(walkers, tmp_path, recipe).manifests
     readers = {name: open_frames(walkers, name, source, index.source) for name, source in index.sequences.items()}
-    index.check_pixels(readers)
+    check_pixels(index, readers)
     with pytest.raises(InputError, match=r"camera91\.seq: is not the video"):
-        index.check_pixels({"93": readers["91"]})
+        check_pixels(index, {"93": readers["91"]})

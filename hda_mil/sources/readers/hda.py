@@ -8,7 +8,7 @@ from pathlib import Path
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.files import head
 from hda_mil.formats.vbb import Track, read_vbb
-from hda_mil.records import Annotation, Flaw, Footage, Frame
+from hda_mil.records import Annotation, Flaw, Footage, Frame, Video
 from hda_mil.sources.clips import Clip, gather_clip
 from hda_mil.sources.numbering import Fixed
 from hda_mil.sources.tree import Tree, inside
@@ -78,7 +78,7 @@ def _camera(camera: str, path: Path, tree: Tree) -> Footage:
             "of its frames. Put it there, or name its folder in source.images."
         )
     frames = [Frame(camera, key, _SIZES[camera], tuple(found.get(key, ()))) for key in range(n_frames)]
-    return Footage(camera, frames, pixels, [path], _SIZES[camera])
+    return Video(name=camera, frames=frames, pixels=pixels, annotation_files=[path], size=_SIZES[camera])
 
 
 def _annotations(track: Track, name: str) -> list[Annotation]:

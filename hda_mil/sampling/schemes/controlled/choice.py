@@ -1,13 +1,14 @@
 """Choosing a frame for each bag."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 
 from hda_mil.records import Frame
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.groups import Episodes, unit_of
-from hda_mil.sampling.rates import Need
+from hda_mil.sampling.schemes.controlled.rates import WindowCounts
 
 
 def in_turn_over_tracks(frames: list[Frame], episodes: Episodes, draws: Draws) -> Iterator[Frame]:
@@ -18,7 +19,7 @@ def in_turn_over_tracks(frames: list[Frame], episodes: Episodes, draws: Draws) -
     tracks: defaultdict[object, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, frame in enumerate(frames):
         for track in {found.track or "" for found in frame.annotations if not found.flaw}:
-            tracks[unit_of(frame.sequence, episodes[frame[:2]])][track].append(number)
+            tracks[unit_of(frame.sequence, episodes[frame.id])][track].append(number)
     taken: set[int] = set()
 
     def untaken(numbers: list[int]) -> Iterator[int]:
@@ -48,7 +49,7 @@ def _in_turn(queues: Iterable[Iterator[int]]) -> Iterator[int]:
             yield number
 
 
-def following(positives: list[Frame], negatives: Mapping[str, Iterable[Frame]], count: int) -> Iterator[Frame]:
+def matching_cameras(positives: list[Frame], negatives: Mapping[str, Iterable[Frame]], count: int) -> Iterator[Frame]:
     """Negative frames, each from the sequence that lags most behind its share of the positive frames.
 
     Sequences without a positive bag come last. Otherwise a learner could score by recognising the camera.
@@ -66,36 +67,41 @@ def following(positives: list[Frame], negatives: Mapping[str, Iterable[Frame]], 
     yield from chain.from_iterable(frames for name, frames in negatives.items() if not shares[name])
 
 
-def assign(needs: Sequence[Need], offers: Iterable[Frame], rooms: Mapping[Frame, Need], draws: Draws) -> list[Frame]:
-    """A frame with room for each need, from the earliest offers that allow it; fewer if there are too few.
+def assign(
+    needs: Sequence[WindowCounts], offers: Iterable[Frame], capacities: Mapping[Frame, WindowCounts], draws: Draws
+) -> list[Frame]:
+    """A frame with room for each bag's windows, from the earliest offers that allow it; fewer if there are too few.
 
-    This is bipartite matching: a small frame may take over an easy need, to free a large one for a hard need.
+    This is bipartite matching: a small frame may take over an easy bag, to free a large frame for a hard one.
     """
-    open_needs = Counter(needs)
-    holders: dict[Need, list[Frame]] = {need: [] for need in sorted(open_needs)}
+    unmet = Counter(needs)
+    frames_for: dict[WindowCounts, list[Frame]] = {need: [] for need in sorted(unmet)}
 
-    def seat(frame: Frame, tried: set[Need]) -> bool:
-        fitting = [need for need in holders if need.fits(rooms[frame]) and need not in tried]
-        if vacancies := sum(open_needs[need] for need in fitting):
-            ticket = draws.below(vacancies)
-            for need in fitting:
-                if (ticket := ticket - open_needs[need]) < 0:
-                    break
-            open_needs[need] -= 1
-            holders[need].append(frame)
+    def find_bag(frame: Frame, tried: set[WindowCounts]) -> bool:
+        """Give the frame an open bag that fits, or else the bag of another frame that can move."""
+        fitting = [need for need in frames_for if need.fit_in(capacities[frame]) and need not in tried]
+        if any(unmet[need] for need in fitting):
+            need = _weighted_choice(fitting, unmet, draws)
+            unmet[need] -= 1
+            frames_for[need].append(frame)
             return True
         tried.update(fitting)
         for need in fitting:
-            for i, holder in enumerate(holders[need]):
-                if seat(holder, tried):
-                    holders[need][i] = frame
+            for i, other in enumerate(frames_for[need]):
+                if find_bag(other, tried):
+                    frames_for[need][i] = frame
                     return True
         return False
 
-    hopeless: set[Need] = set()  # a room that found no seat will find none later
+    hopeless: set[WindowCounts] = set()  # a capacity that found no bag will find none later
     for frame in offers:
-        if rooms[frame] not in hopeless and not seat(frame, set()):
-            hopeless.add(rooms[frame])
-        if not open_needs.total():
+        if capacities[frame] not in hopeless and not find_bag(frame, set()):
+            hopeless.add(capacities[frame])
+        if not unmet.total():
             break
-    return [holders[need].pop() for need in needs if holders[need]]
+    return [frames_for[need].pop() for need in needs if frames_for[need]]
+
+
+def _weighted_choice(needs: list[WindowCounts], weights: Counter[WindowCounts], draws: Draws) -> WindowCounts:
+    totals = list(accumulate(weights[need] for need in needs))
+    return needs[bisect_right(totals, draws.below(totals[-1]))]

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from hda_mil.records import Frame
-from hda_mil.sampling.packing import Spacing, capacity
-from hda_mil.sampling.rates import Need
-from hda_mil.sampling.regions import negative_region, positive_region
+from hda_mil.sampling.objects import objects_of
+from hda_mil.sampling.schemes.controlled.rates import WindowCounts
 from hda_mil.sampling.settings import BagSettings
+from hda_mil.sampling.spacing import Spacing
 
 
 def is_positive(frame: Frame, settings: BagSettings) -> bool:
@@ -20,21 +20,17 @@ def negative_frames(frames: list[Frame], settings: BagSettings) -> list[Frame]:
 
     With background negatives, the frames that hold boxes as well.
     """
-    occupied = sorted(frame.key for frame in frames if frame.annotations and isinstance(frame.key, int))
+    occupied = sorted(int(frame.key) for frame in frames if frame.annotations and not frame.is_still)
 
-    def is_near_a_box(key: int) -> bool:
-        nearest = bisect_left(occupied, key - settings.guard_frames)
-        return nearest < len(occupied) and occupied[nearest] <= key + settings.guard_frames
+    def qualifies(frame: Frame) -> bool:
+        if frame.annotations:
+            return settings.negatives == "background"
+        if frame.is_still:
+            return True
+        nearest = bisect_left(occupied, int(frame.key) - settings.guard_frames)
+        return nearest == len(occupied) or occupied[nearest] > int(frame.key) + settings.guard_frames
 
-    return [
-        frame
-        for frame in frames
-        if (
-            settings.negatives == "background"
-            if frame.annotations
-            else isinstance(frame.key, str) or not is_near_a_box(frame.key)
-        )
-    ]
+    return list(filter(qualifies, frames))
 
 
 @dataclass(frozen=True)
@@ -53,15 +49,17 @@ class Pool:
         )
 
 
-class Rooms(dict[Frame, Need]):
-    """Each frame's capacity for positive and for negative windows, worked out when first asked for."""
+class Capacities(dict[Frame, WindowCounts]):
+    """How many positive and negative windows each frame can hold, worked out when first asked for."""
 
     def __init__(self, settings: BagSettings) -> None:
+        self._settings = settings
         self._spacing = Spacing.of(settings)
-        self._largest_bag = settings.size_range[1]
 
-    def __missing__(self, frame: Frame) -> Need:
-        window = self._spacing.window
-        regions = positive_region(frame, window), negative_region(frame, window)
-        self[frame] = Need(*(capacity(region, self._spacing, self._largest_bag) for region in regions))
+    def __missing__(self, frame: Frame) -> WindowCounts:
+        objects, largest_bag = objects_of(frame, self._settings), self._settings.size_range[1]
+        self[frame] = WindowCounts(
+            positive=objects.positive_places().capacity(self._spacing, largest_bag),
+            negative=objects.negative_places().capacity(self._spacing, largest_bag),
+        )
         return self[frame]

@@ -11,24 +11,24 @@ from hda_mil.sampling.settings import exact
 Item = TypeVar("Item")
 
 
-class Need(NamedTuple):
+class WindowCounts(NamedTuple):
     """Numbers of windows: those that a bag needs, or those that a frame can hold."""
 
     positive: int
     negative: int
 
-    def fits(self, room: "Need") -> bool:
+    def fit_in(self, room: "WindowCounts") -> bool:
         return self.positive <= room.positive and self.negative <= room.negative
 
 
-def need_of(rate: float, size: int) -> Need:
-    """Room for a bag at this rate, whichever way its count is rounded."""
-    return Need(math.ceil(exact(rate) * size), size - max(1, math.floor(exact(rate) * size)))
+def counts_for_rate(rate: float, size: int) -> WindowCounts:
+    """The most windows of each kind that a bag at this rate may have, whichever way its count is rounded."""
+    return WindowCounts(math.ceil(exact(rate) * size), size - max(1, math.floor(exact(rate) * size)))
 
 
-def paired_need(highest_rate: float, size: int) -> Need:
-    """Room for every rate up to the highest, so that adding a lower rate changes no choice of frames."""
-    return Need(need_of(highest_rate, size).positive, size - 1)
+def counts_for_every_rate(highest_rate: float, size: int) -> WindowCounts:
+    """Enough windows for every rate up to the highest, so that adding a lower rate changes no choice of frames."""
+    return WindowCounts(counts_for_rate(highest_rate, size).positive, size - 1)
 
 
 def evenly(choices: Sequence[Item], count: int) -> list[Item]:

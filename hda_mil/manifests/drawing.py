@@ -1,0 +1,65 @@
+"""Drawing every manifest of a study."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from hda_mil.formats.manifest import Row, render_manifest, rows_of
+from hda_mil.parallel import in_parallel
+from hda_mil.sampling.schemes import scheme_for
+from hda_mil.sampling.schemes.base import Sampler, Scheme
+from hda_mil.sampling.sets import SetId
+from hda_mil.sampling.settings import BagSettings
+from hda_mil.sampling.split import Split
+
+_WORTH_PROCESSES = 200_000  # windows in a training set × replicates
+
+
+class SetSummary(NamedTuple):
+    replicate: int
+    set: str
+    bags: tuple[int, int]
+    """Positive and negative, as are the pairs below."""
+    positive_windows: int
+    groups: tuple[int, int]
+    largest_share: tuple[float, float]
+    """Of a class's bags, in one group."""
+
+
+class DrawnManifest(NamedTuple):
+    file: str
+    content: bytes
+    summary: SetSummary
+
+    @classmethod
+    def of(cls, which: SetId, rows: list[Row]) -> "DrawnManifest":
+        one_row_a_bag = {row.bag_id: row for row in rows}.values()
+        positive = Counter(row.group for row in one_row_a_bag if row.bag_label == 1)
+        negative = Counter(row.group for row in one_row_a_bag if row.bag_label == 0)
+        summary = SetSummary(
+            which.replicate,
+            which.name,
+            bags=(positive.total(), negative.total()),
+            positive_windows=sum(row.instance_label == 1 for row in rows),
+            groups=(len(positive), len(negative)),
+            largest_share=(_largest_share(positive), _largest_share(negative)),
+        )
+        return cls(which.file(".csv"), render_manifest(rows), summary)
+
+
+def draw(split: Split, bags: BagSettings, seed: int, replicates: int, jobs: int | None) -> Iterator[DrawnManifest]:
+    scheme = scheme_for(bags)
+    work = partial(_draw_replicate, scheme, scheme.sampler(split, seed))
+    is_large = replicates > 1 and replicates * sum(bags.train) * bags.size_range[1] >= _WORTH_PROCESSES
+    for sets in in_parallel(work, range(replicates), jobs=jobs if is_large else 1, title="sampling", on="processes"):
+        yield from sets
+
+
+def _draw_replicate(scheme: Scheme, sampler: Sampler, number: int) -> list[DrawnManifest]:
+    bags_of, side = sampler(number), scheme.settings.window
+    return [DrawnManifest.of(which, list(rows_of(bags_of[which.name], side))) for which in scheme.sets(number)]
+
+
+def _largest_share(groups: Counter[int]) -> float:
+    return max(groups.values(), default=0) / max(1, groups.total())

@@ -1,0 +1,122 @@
+"""Dividing the data into a training and a test part."""
+
+import filecmp
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import accumulate
+from pathlib import Path
+
+from hda_mil.errors import InputError
+from hda_mil.records import Footage, Frame, Stills, Video
+from hda_mil.sampling.draws import Draws
+from hda_mil.sampling.schemes import scheme_for
+from hda_mil.sampling.settings import BagSettings
+from hda_mil.sampling.split import IF_NO_COPIES, FramesBySequence, Split
+from hda_mil.sources.copies import Survey, group_names, survey_stills
+from hda_mil.sources.dataset import Dataset, has_own_split
+from hda_mil.sources.tree import numbered_pictures
+
+
+def split_dataset(dataset: Dataset, settings: BagSettings, seed: int, survey: Survey | None = None) -> Split:
+    """By the recipe's sequences, else by the data's own split, else by the seed in the ratio of the bag counts.
+
+    No group of stills is in both parts. The groups are those of `survey`, which is made here if none is given.
+    """
+    sequences = {name: footage for name, footage in dataset.sequences.items() if footage.frames}
+    if survey is None:
+        survey = survey_stills(sequences.values(), match_pixels=settings.match_pixels)
+    frames, draws = _with_groups(sequences, survey), Draws(seed, "split")
+    if dataset.settings.train or dataset.settings.test:
+        split = _by_name(dataset.root, frames, dataset.settings.train or (), dataset.settings.test or ())
+    elif has_own_split(sequences.values()):
+        split = _by_frame(frames, lambda frame: sequences[frame.sequence].parts.get(frame.key))
+    elif all(isinstance(footage, Stills) for footage in sequences.values()):
+        pictures = [frame for each in frames.values() for frame in each]
+        training = scheme_for(settings).training_pictures(pictures, draws)
+        split = _by_frame(frames, lambda frame: "train" if frame.id in training else "test")
+    else:
+        split = _by_name(dataset.root, frames, _training_sequences(frames, settings, draws), ())
+    split = _without_leaks(split, survey)
+    if survey.groups and not (split.train and split.test):
+        raise InputError(
+            f"{dataset.root}: training and testing need pictures of their own, and one part has none. {split.note} "
+            f"Add other pictures or another video. {IF_NO_COPIES}"
+        )
+    if not split.train or not split.test:
+        raise InputError(
+            f"{dataset.root}: training and testing need a sequence each, and it has only {', '.join(frames)}. "
+            "Neighbouring frames are near copies, so one video cannot serve both. Add another."
+        )
+    _refuse_copied_videos(split, sequences)
+    return split
+
+
+def _with_groups(sequences: dict[str, Footage], survey: Survey) -> FramesBySequence:
+    names = group_names(survey.groups)
+
+    def with_group(frame: Frame) -> Frame:
+        group = names.get((frame.sequence, str(frame.key)))
+        return frame._replace(group=group) if group else frame
+
+    return {name: list(map(with_group, each.frames)) if names else each.frames for name, each in sequences.items()}
+
+
+def _without_leaks(split: Split, survey: Survey) -> Split:
+    """The test part gives way, so that a learner still trains on what the data's makers meant it to."""
+    trained_on = {frame.group for frames in split.train.values() for frame in frames if frame.group}
+    kept = {name: [frame for frame in frames if frame.group not in trained_on] for name, frames in split.test.items()}
+    left_out = sum(map(len, split.test.values())) - sum(map(len, kept.values()))
+    return Split(split.train, {name: frames for name, frames in kept.items() if frames}, survey, left_out)
+
+
+def _by_name(root: Path, frames: FramesBySequence, train: tuple[str, ...], test: tuple[str, ...]) -> Split:
+    """A part that names no sequence gets the rest."""
+    for key, names in (("train", train), ("test", test)):
+        if missing := [name for name in names if name not in frames]:
+            raise InputError(
+                f"{root}: has no annotations for camera or sequence {missing[0]!r}, which source.{key} "
+                f"asks for. Add them, or set source.train and source.test to some of: {', '.join(frames)}."
+            )
+    rest = tuple(name for name in frames if name not in train + test)
+    training, testing = ({name: frames[name] for name in sorted(names or rest)} for names in (train, test))
+    return Split(training, testing)
+
+
+def _by_frame(frames: FramesBySequence, part_of: Callable[[Frame], str | None]) -> Split:
+    parts: dict[str | None, FramesBySequence] = defaultdict(lambda: defaultdict(list))
+    for each in frames.values():
+        for frame in each:
+            parts[part_of(frame)][frame.sequence].append(frame)
+    return Split(dict(parts["train"]), dict(parts["test"]))
+
+
+def _training_sequences(frames: FramesBySequence, settings: BagSettings, draws: Draws) -> tuple[str, ...]:
+    """The first of the shuffled sequences, up to the share of positive frames that training needs."""
+    names = draws.shuffled(frames)
+    is_positive = scheme_for(settings).gives_positive_bag
+    totals = list(accumulate(sum(map(is_positive, frames[name])) for name in names))
+    wanted = totals[-1] * settings.train[0] / (settings.train[0] + settings.test[0])
+    count = min(range(1, len(names)), key=lambda count: abs(totals[count - 1] - wanted), default=1)
+    return tuple(names[:count])
+
+
+def _refuse_copied_videos(split: Split, sequences: dict[str, Footage]) -> None:
+    """The same pixels with the same boxes, in both parts, would make the test a memory test."""
+    seen: dict[object, tuple[str, Path]] = {}
+    for part, of_part in split.parts.items():
+        for name, frames in of_part.items():
+            if not isinstance(sequences[name], Video):
+                continue
+            path = sequences[name].pixels
+            boxes = tuple((frame.key, found.box) for frame in frames for found in frame.annotations)
+            first_part, first = seen.setdefault(boxes, (part, path))
+            if first_part != part and _same_pixels(first, path):
+                raise InputError(
+                    f"{first} is in the training part, and its copy {path} in the test part. Remove one, or "
+                    "choose source.train and source.test so that they are on one side."
+                )
+
+
+def _same_pixels(first: Path, second: Path) -> bool:
+    first, second = (min(numbered_pictures(path).values()) if path.is_dir() else path for path in (first, second))
+    return first.exists() and second.exists() and filecmp.cmp(first, second, shallow=False)
