@@ -13,7 +13,7 @@ _HOMES = {
     "InputError": "errors",
     "Recipe": "recipe",
     "build": "stages.build",
-    "cluster": "parallel",
+    "cluster": "system.parallel",
     "crossval": "stages.crossval",
     "demo": "stages.run",
     "evaluate": "stages.evaluate",
@@ -30,7 +30,6 @@ _HOMES = {
 if TYPE_CHECKING:
     from hda_mil.errors import InputError as InputError
     from hda_mil.formats.bag_data import BagData as BagData
-    from hda_mil.parallel import cluster as cluster
     from hda_mil.recipe import Recipe as Recipe
     from hda_mil.sources.bag_files import load_bags as load_bags
     from hda_mil.stages.build import build as build
@@ -44,6 +43,7 @@ if TYPE_CHECKING:
     from hda_mil.stages.run import demo as demo
     from hda_mil.stages.run import run_study as run_study
     from hda_mil.stages.verify import verify as verify
+    from hda_mil.system.parallel import cluster as cluster
 
 
 def __getattr__(name: str) -> Any:

@@ -11,14 +11,14 @@ from typing import Any, Self
 import tomlkit
 from pydantic import Field, ValidationError
 
+from hda_mil.core.settings import Settings
 from hda_mil.errors import InputError
 from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.features.settings import FeatureSettings
-from hda_mil.files import read_text
 from hda_mil.manifests.index import Index
 from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
-from hda_mil.settings import Settings
 from hda_mil.sources.settings import SourceSettings
+from hda_mil.system.files import read_text
 
 SAMPLING_TABLES = ("seed", "replicates", "source", "bags")
 """The parts of a recipe that decide the manifests."""

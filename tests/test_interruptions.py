@@ -13,7 +13,7 @@ import pytest
 
 import hda_mil
 from hda_mil.run.folder import RunFolder
-from hda_mil.run.lock import locked
+from hda_mil.system.lock import locked
 from tests.support import SMALL, SMALL_CHANGES, contents, sets
 
 KILLS = int(os.environ.get("HDA_MIL_KILLS", "6"))

@@ -17,7 +17,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 import hda_mil
 from hda_mil import InputError
-from hda_mil.run import lock, versions
+from hda_mil.run import versions
+from hda_mil.system import lock
 from tests.support import SMALL, SMALL_CHANGES, contents, edit, sets
 
 SEQUENCES = int(os.environ.get("HDA_MIL_SEQUENCES", "6"))

@@ -1,12 +1,12 @@
 import subprocess
 import sys
 
-from hda_mil.parallel import in_parallel
+from hda_mil.system.parallel import in_parallel
 from tests.support import ROOT
 
 FAILS_WHILE_OTHERS_WORK = """
 import threading, cv2, numpy as np
-from hda_mil.parallel import in_parallel
+from hda_mil.system.parallel import in_parallel
 
 all_began, began, ended = threading.Barrier(3), [], []
 

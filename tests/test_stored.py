@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import hda_mil
-from hda_mil.files import fingerprint
+from hda_mil.system.files import fingerprint
 from tests.support import ROOT, contents, edit
 
 FEATURES = "features/replicate-00/testing.npz"

@@ -9,8 +9,8 @@ import numpy as np
 
 from hda_mil.errors import InputError
 from hda_mil.evaluation.methods import METHODS, Candidate
-from hda_mil.files import fingerprint, writing
 from hda_mil.formats.arrays import Arrays, read_arrays, save_arrays
+from hda_mil.system.files import fingerprint, writing
 
 
 class Cache:

@@ -16,7 +16,7 @@ from hda_mil.evaluation.selection import best, held_out_predictions, pooled_scor
 from hda_mil.formats.arrays import Arrays
 from hda_mil.formats.bag_data import Array
 from hda_mil.mil.folds import Fold, stratified_folds
-from hda_mil.parallel import in_parallel
+from hda_mil.system.parallel import in_parallel
 
 INNER_FOLDS = 3
 

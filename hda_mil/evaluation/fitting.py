@@ -7,7 +7,6 @@ import numpy as np
 
 from hda_mil.errors import InputError
 from hda_mil.evaluation.methods import SUPERVISED, Candidate
-from hda_mil.files import checksum, fingerprint
 from hda_mil.formats.bag_data import Array, BagData
 from hda_mil.mil.bags import Bags, as_bags
 from hda_mil.mil.base import BagClassifier
@@ -15,6 +14,7 @@ from hda_mil.mil.folds import select_groups
 from hda_mil.mil.gamma import GammaRule
 from hda_mil.mil.nesting import fit_with_groups
 from hda_mil.mil.targets import UnknownPositiveError, as_instance_labels, as_labels
+from hda_mil.system.files import checksum, fingerprint
 
 _DETAILS = ("n_iter", "termination", "alpha", "approximate")
 

@@ -6,8 +6,8 @@ from importlib import import_module
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
+from hda_mil.core.settings import suggest
 from hda_mil.errors import InputError
-from hda_mil.settings import suggest
 
 Grid = Mapping[str, Sequence[Any]]
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from hda_mil.core.settings import Settings, Several
 from hda_mil.evaluation.methods import method_id
-from hda_mil.settings import Settings, Several
 
 
 class EvaluationSettings(Settings):

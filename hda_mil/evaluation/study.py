@@ -17,9 +17,9 @@ from hda_mil.formats.arrays import Arrays
 from hda_mil.formats.bag_data import Array
 from hda_mil.mil.bags import as_bags
 from hda_mil.mil.folds import Fold, stratified_folds
-from hda_mil.parallel import in_parallel
 from hda_mil.sampling.sets import Role, SetId
 from hda_mil.sources.bag_files import load_bags
+from hda_mil.system.parallel import in_parallel
 
 Grid = list[Candidate]
 """All the settings of one method."""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hda_mil.core.records import Frame
 from hda_mil.evaluation.intervals import FEWEST_CLUSTERS, Clusters
 from hda_mil.formats.bag_data import Array
-from hda_mil.records import Frame
 from hda_mil.sampling.groups import Episodes, group_frames
 
 _LARGEST_SHARE = 1 / 3

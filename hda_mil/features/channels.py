@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hda_mil.compiled import compiled
 from hda_mil.features.rectangles import N_CHANNELS
 from hda_mil.formats.pictures import Pixels
+from hda_mil.system.compiled import compiled
 
 Floats = NDArray[np.float32]
 

@@ -13,8 +13,8 @@ import numpy as np
 from hda_mil.features.kinds.base import FeatureKind, Vectors
 from hda_mil.features.kinds.function import check_one_width
 from hda_mil.features.plan import Integers, Task
-from hda_mil.files import blamed_on
-from hda_mil.parallel import in_parallel
+from hda_mil.system.files import blamed_on
+from hda_mil.system.parallel import in_parallel
 
 _ROWS_MAPPED = 4096
 

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hda_mil.compiled import compiled
 from hda_mil.errors import InputError
 from hda_mil.features.channels import MARGIN, N_PLANES, Floats, fill_channels
 from hda_mil.features.rectangles import N_CHANNELS
 from hda_mil.formats.pictures import Pixels
+from hda_mil.system.compiled import compiled
 
 
 def window_features(pixels: Pixels, corners: ArrayLike, window: int, rectangles: NDArray[np.int32]) -> Floats:

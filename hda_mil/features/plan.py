@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hda_mil.core.records import UNKNOWN
 from hda_mil.errors import InputError
 from hda_mil.formats.arrays import Arrays
 from hda_mil.formats.manifest import Records
 from hda_mil.formats.pictures import Pixels
-from hda_mil.records import UNKNOWN
 from hda_mil.sources.pixels import FrameReader, reading_order
 
 Integers = NDArray[np.int64]

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import field_validator
 
+from hda_mil.core.settings import Settings, one_of
 from hda_mil.features.kinds import KINDS
-from hda_mil.settings import Settings, one_of
 
 RectangleLayout = Literal["random", "grid"]
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hda_mil.errors import InputError
-from hda_mil.files import check_version
+from hda_mil.system.files import check_version
 
 VERSION = 1
 Arrays = dict[str, NDArray[Any]]

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hda_mil.core.labels import meaning, plain_positive
 from hda_mil.errors import InputError
-from hda_mil.labels import meaning, plain_positive
 
 Array = NDArray[Any]
 BagRule = Callable[[Array], Any]

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import Flaw, Size, first_flaw
 from hda_mil.errors import InputError
-from hda_mil.files import head, read_text
 from hda_mil.formats.table import Table, column_name, find_header, read_table, split_rows
-from hda_mil.geometry import Box
-from hda_mil.records import Flaw, Size, first_flaw
+from hda_mil.system.files import head, read_text
 
 _NAMES = {
     "picture": "filename file image imagename imagefile imagepath filepath path picture img imageid",

@@ -7,7 +7,7 @@ blocks. So it finishes early, and what it leaves over is the true end of the pic
 import numpy as np
 from numpy.typing import NDArray
 
-from hda_mil.compiled import compiled
+from hda_mil.system.compiled import compiled
 
 Codes = NDArray[np.uint16]
 """For each run of 16 bits, 256 × the length of the Huffman code that it starts with + that code's symbol; or 0."""

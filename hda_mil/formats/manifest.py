@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import UNKNOWN, Bag
 from hda_mil.errors import InputError
 from hda_mil.formats.table import as_text, column_name, from_text, read_table, render_rows
-from hda_mil.geometry import Box
-from hda_mil.records import UNKNOWN, Bag
 
 Records = NDArray[Any]
 """A manifest as an array with a field for each column."""

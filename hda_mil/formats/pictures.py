@@ -9,8 +9,8 @@ import simplejpeg
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
+from hda_mil.core.records import Size
 from hda_mil.errors import InputError
-from hda_mil.records import Size
 
 Pixels = NDArray[np.uint8]
 """Height × width × 3, in RGB order."""

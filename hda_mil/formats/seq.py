@@ -9,9 +9,9 @@ from typing import BinaryIO
 
 import numpy as np
 
+from hda_mil.core.records import MAX_FRAMES, Size
 from hda_mil.errors import InputError
 from hda_mil.formats.pictures import JPEG_START, PNG_START, Pixels, check_size, decode, size_of
-from hda_mil.records import MAX_FRAMES, Size
 
 _MAGIC = 0xFEED
 _HEADER_BYTES = 1024

@@ -14,8 +14,8 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from hda_mil.errors import InputError
-from hda_mil.files import check_version, read_json
 from hda_mil.formats.bag_data import Array, BagData
+from hda_mil.system.files import check_version, read_json
 
 VERSION = 1
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from hda_mil.errors import InputError
-from hda_mil.files import read_text
+from hda_mil.system.files import read_text
 
 Value = TypeVar("Value")
 

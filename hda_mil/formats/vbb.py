@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import MAX_FRAMES
 from hda_mil.errors import InputError
-from hda_mil.files import read_text
-from hda_mil.geometry import Box
-from hda_mil.records import MAX_FRAMES
+from hda_mil.system.files import read_text
 
 _ORIGIN = 0.5  # the file's coordinates of the frame's top left corner
 

@@ -10,10 +10,10 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from hda_mil.core.records import MAX_FRAMES
 from hda_mil.errors import InputError
 from hda_mil.formats.containers import avi_break, matroska_break, mp4_break, transport_stream_break
 from hda_mil.formats.video_decoder import MAX_REORDERING, DamageError, Decoder, Key, Packet, Stretch, opened
-from hda_mil.records import MAX_FRAMES
 
 Numbers = NDArray[np.int64]
 Table = NDArray[np.void]

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import ElementTree
 
 from hda_mil.errors import InputError
-from hda_mil.files import check_text_size, head
+from hda_mil.system.files import check_text_size, head
 
 
 def has_tag(path: Path, tag: str) -> bool:

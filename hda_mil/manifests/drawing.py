@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from hda_mil.formats.manifest import Row, render_manifest, rows_of
-from hda_mil.parallel import in_parallel
 from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.schemes.base import Sampler, Scheme
 from hda_mil.sampling.sets import SetId
 from hda_mil.sampling.settings import BagSettings
 from hda_mil.sampling.split import Split
+from hda_mil.system.parallel import in_parallel
 
 _WORTH_PROCESSES = 200_000  # windows in a training set × replicates
 

@@ -5,10 +5,10 @@ from functools import cached_property
 from pathlib import Path
 
 from hda_mil.errors import InputError
-from hda_mil.files import check_text_size, checksum
 from hda_mil.formats.manifest import Records, parse_manifest, restore_manifest
 from hda_mil.manifests.index import FILE_NAME, Index, read_index
 from hda_mil.sampling.sets import SetId
+from hda_mil.system.files import check_text_size, checksum
 
 _FARTHEST = 2**20  # pixels from a frame's corner
 

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.files import check_version, fingerprint, read_json
 from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.sets import SetId
 from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
@@ -17,6 +16,7 @@ from hda_mil.sources.origins import StillId
 from hda_mil.sources.pixels import PixelSource
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.signatures import FrameSignature, StillSignature
+from hda_mil.system.files import check_version, fingerprint, read_json
 
 VERSION = 2
 FILE_NAME = "index.json"

@@ -2,16 +2,16 @@
 
 from contextlib import suppress
 
+from hda_mil.core.records import Video
 from hda_mil.errors import InputError
-from hda_mil.files import checksum
 from hda_mil.manifests.index import Index
-from hda_mil.records import Video
 from hda_mil.sampling.groups import find_episodes
 from hda_mil.sampling.settings import BagSettings
 from hda_mil.sampling.split import FramesBySequence, Split
 from hda_mil.sources.dataset import Dataset
 from hda_mil.sources.pixels import open_frames, pixel_source
 from hda_mil.sources.signatures import sign_video
+from hda_mil.system.files import checksum
 
 
 def make_index(

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from hda_mil.compiled import compiled
 from hda_mil.mil.bags import Array
+from hda_mil.system.compiled import compiled
 
 _TOLERANCE = 1e-3
 _MAX_STEPS = 10_000_000

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hda_mil.core.labels import positive_of
 from hda_mil.errors import InputError
-from hda_mil.labels import positive_of
 from hda_mil.mil.bags import Array, Bags
 
 

@@ -13,10 +13,10 @@ from hda_mil.manifests.index import Index, read_index
 from hda_mil.manifests.matching import check_annotations
 from hda_mil.recipe import Recipe
 from hda_mil.run.ledger import Ledger, claimed
-from hda_mil.run.lock import locked
 from hda_mil.sampling.sets import SetId
 from hda_mil.sources.pixels import FrameReader, open_frames
 from hda_mil.sources.tree import inside
+from hda_mil.system.lock import locked
 
 StrPath = str | PathLike[str]
 

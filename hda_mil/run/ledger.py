@@ -17,10 +17,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from hda_mil.errors import InputError
-from hda_mil.files import blamed_on, checksum, partial_name, write
-from hda_mil.run.lock import locked
 from hda_mil.run.record import Entry, Inputs, read_record
 from hda_mil.sources.tree import inside
+from hda_mil.system.files import blamed_on, checksum, partial_name, write
+from hda_mil.system.lock import locked
 
 KEPT = "kept"
 

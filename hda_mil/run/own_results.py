@@ -7,13 +7,13 @@ import pandas as pd
 
 from hda_mil.evaluation.methods import METHODS
 from hda_mil.evaluation.settings import EvaluationSettings
-from hda_mil.files import fingerprint
 from hda_mil.formats.data_frames import read_frame
 from hda_mil.run.folder import RunFolder
 from hda_mil.run.record import Inputs
 from hda_mil.run.staleness import RESULT_TABLES, results_inputs
 from hda_mil.run.versions import Versions
 from hda_mil.sampling.sets import SetId
+from hda_mil.system.files import fingerprint
 
 
 class OwnResults(NamedTuple):

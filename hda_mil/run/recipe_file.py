@@ -6,10 +6,10 @@ from typing import Any
 import tomlkit
 
 from hda_mil.errors import InputError
-from hda_mil.files import read_text, write
 from hda_mil.manifests.index import Index
 from hda_mil.recipe import SAMPLING_TABLES, Recipe
 from hda_mil.run.folder import RECIPE, RunFolder
+from hda_mil.system.files import read_text, write
 
 
 def with_users_edits(run: RunFolder, asked: Recipe) -> Recipe:

@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from hda_mil.errors import InputError
-from hda_mil.files import check_version, read_json
 from hda_mil.run.upgrades import upgrade_version_1
+from hda_mil.system.files import check_version, read_json
 
 VERSION = 2
 Inputs = dict[str, Any]

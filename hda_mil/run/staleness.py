@@ -13,12 +13,12 @@ from hda_mil.errors import InputError
 from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.features.kinds import feature_kind
 from hda_mil.features.kinds.function import settings_replaced
-from hda_mil.files import fingerprint
 from hda_mil.run.folder import RunFolder, features_file
 from hda_mil.run.ledger import Change
 from hda_mil.run.record import Entry, Inputs
 from hda_mil.sampling.sets import SetId
 from hda_mil.sources.pixels import FrameReader
+from hda_mil.system.files import fingerprint
 
 RESULT_TABLES = ("sets", "selection", "models", "bag_scores", "window_scores", "sweep_scores", "results")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from hda_mil.errors import InputError
-from hda_mil.files import checksum
 from hda_mil.manifests.index import FILE_NAME, read_index
+from hda_mil.system.files import checksum
 
 Json = dict[str, Any]
 

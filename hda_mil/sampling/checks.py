@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import Frame, Part
 from hda_mil.formats.manifest import Manifest, Row
-from hda_mil.geometry import Box
-from hda_mil.records import Frame, Part
 from hda_mil.sampling.schemes.base import Fault, Scheme
 from hda_mil.sampling.sets import SetId
 from hda_mil.sampling.split import Split

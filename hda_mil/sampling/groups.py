@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
-from hda_mil.records import Frame, FrameKey
+from hda_mil.core.records import Frame, FrameKey
 
 _FEWEST_GROUPS = 6
 _LARGEST_SHARE = 1 / 3

@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
-from hda_mil.records import Part
+from hda_mil.core.records import Part
 
 TESTING = "testing"
 

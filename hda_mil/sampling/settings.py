@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from hda_mil.core.settings import Settings, Several, one_of
 from hda_mil.sampling.schemes import SCHEMES
-from hda_mil.settings import Settings, Several, one_of
 
 MAX_REPLICATES = 200
 MAX_BAG_SIZE = 10_000

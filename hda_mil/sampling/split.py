@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from hda_mil.records import Frame, Part
+from hda_mil.core.records import Frame, Part
 from hda_mil.sources.copies import Survey
 from hda_mil.sources.origins import StillId
 

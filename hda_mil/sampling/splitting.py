@@ -6,8 +6,8 @@ from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
 
+from hda_mil.core.records import Footage, Frame, Stills, Video
 from hda_mil.errors import InputError
-from hda_mil.records import Footage, Frame, Stills, Video
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.settings import BagSettings

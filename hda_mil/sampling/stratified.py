@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 
-from hda_mil.records import Frame, FrameId
+from hda_mil.core.records import Frame, FrameId
 
 
 def share_out(strata: Iterable[tuple[list[Frame], int]]) -> set[FrameId]:

@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.files import checksum
 from hda_mil.sources.dataset import read_dataset
 from hda_mil.sources.readers import FORMATS, hda, mot, reader
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.text import is_text
 from hda_mil.sources.tree import Tree, inside
+from hda_mil.system.files import checksum
 
 
 def check_annotations(

@@ -5,10 +5,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from hda_mil.core.records import Annotation, Footage, Frame, Size, Video
 from hda_mil.errors import InputError
 from hda_mil.formats.pictures import possible_sizes
 from hda_mil.formats.video import open_video
-from hda_mil.records import Annotation, Footage, Frame, Size, Video
 from hda_mil.sources.numbering import ByPosition, Customary, Fixed, Matcher, Numbering
 from hda_mil.sources.parts import part_named
 from hda_mil.sources.stills import Still, gather_stills, unlisted_note

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import Footage, Frame, scaled_size
 from hda_mil.errors import InputError
-from hda_mil.geometry import Box
-from hda_mil.records import Footage, Frame, scaled_size
 from hda_mil.sources.discovery import detect_format, find_annotations
 from hda_mil.sources.readers import hda, reader
 from hda_mil.sources.settings import SourceSettings

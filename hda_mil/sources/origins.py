@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
-from hda_mil.records import Part
+from hda_mil.core.records import Part
 
 StillId = tuple[str, str]
 """A still's folder and its file name."""

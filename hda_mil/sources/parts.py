@@ -1,6 +1,6 @@
 """The names that data sets give their training and test parts."""
 
-from hda_mil.records import Part
+from hda_mil.core.records import Part
 from hda_mil.sources.tree import words
 
 _TRAIN = {"train", "training", "trainval", "trainset"}

@@ -9,13 +9,13 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from hda_mil.core.records import Frame, Size
 from hda_mil.errors import InputError
 from hda_mil.formats.pictures import Pixels
-from hda_mil.parallel import in_parallel
-from hda_mil.records import Frame, Size
 from hda_mil.sources.pixels import FrameReader
 from hda_mil.sources.thumbnails import Thumbnail, file_mark, read_thumbnail, thumbnail
 from hda_mil.sources.tree import inside
+from hda_mil.system.parallel import in_parallel
 
 _SIDE = 9
 _SIGNED_FRAMES = 6  # of a video

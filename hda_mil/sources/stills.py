@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from hda_mil.core.records import Annotation, Footage, Frame, Part, Size, Stills
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.pictures import possible_sizes
-from hda_mil.records import Annotation, Footage, Frame, Part, Size, Stills
 from hda_mil.sources.parts import part_named
 from hda_mil.sources.tree import Tree
 

@@ -8,12 +8,12 @@ import simplejpeg
 from numpy.typing import ArrayLike, NDArray
 from skimage import draw, transform
 
-from hda_mil.files import write, writing
+from hda_mil.core.geometry import Box
 from hda_mil.formats.pictures import Pixels
 from hda_mil.formats.seq import write_seq
 from hda_mil.formats.vbb import Track, render_vbb
-from hda_mil.geometry import Box
 from hda_mil.sources.readers.hda import ANNOTATIONS, SYNTHETIC_MARKER, VIDEO
+from hda_mil.system.files import write, writing
 
 TRAIN, TEST = ("81", "82", "83"), ("84", "85")  # none of them is a camera of HDA's
 

@@ -4,7 +4,7 @@ import codecs
 from pathlib import Path
 
 from hda_mil.errors import InputError
-from hda_mil.files import head, read_text
+from hda_mil.system.files import head, read_text
 
 
 def is_blank(path: Path) -> bool:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
+from hda_mil.core.records import Size
 from hda_mil.errors import InputError
 from hda_mil.formats.pictures import Pixels, read_picture
-from hda_mil.records import Size
 
 Thumbnail = NDArray[np.uint8]
 """A square of grey levels, whatever the picture's shape."""

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hda_mil.errors import InputError
-from hda_mil.files import checksum
 from hda_mil.formats.manifest import as_rows
 from hda_mil.manifests.drawing import DrawnManifest, SetSummary, draw
 from hda_mil.manifests.folder import ManifestFolder
@@ -21,6 +20,7 @@ from hda_mil.run.staleness import remove_results
 from hda_mil.sampling.splitting import split_dataset
 from hda_mil.sources.copies import survey_stills
 from hda_mil.sources.dataset import read_dataset
+from hda_mil.system.files import checksum
 
 _INDEX = f"manifests/{FILE_NAME}"
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from hda_mil.core.settings import suggest
 from hda_mil.errors import InputError
 from hda_mil.features.plan import Task, crops, plan_sets
-from hda_mil.files import fingerprint
 from hda_mil.formats.arff import write_arff
 from hda_mil.formats.arrays import read_arrays
 from hda_mil.formats.bag_csv import write_bag_csv
@@ -20,15 +20,15 @@ from hda_mil.formats.sidecar import render_sidecar, sidecar_path
 from hda_mil.formats.table import render_rows
 from hda_mil.formats.torchmil import torchmil_files
 from hda_mil.manifests.matching import check_pixels
-from hda_mil.parallel import in_parallel
 from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.ledger import Change, claimed_for
 from hda_mil.run.record import Entry
 from hda_mil.run.staleness import current_features
 from hda_mil.sampling.sets import SetId
-from hda_mil.settings import suggest
 from hda_mil.sources.bag_files import load_bags
 from hda_mil.sources.pixels import FrameReader
+from hda_mil.system.files import fingerprint
+from hda_mil.system.parallel import in_parallel
 
 _CROPS_IN_FOLDER = 1000
 

@@ -12,7 +12,6 @@ from hda_mil.features.kinds.function import CropFunction, FunctionFeatures
 from hda_mil.features.plan import plan_sets
 from hda_mil.formats.arrays import save_arrays
 from hda_mil.manifests.matching import check_pixels
-from hda_mil.parallel import in_parallel
 from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.ledger import Change
 from hda_mil.run.recipe_file import store_recipe
@@ -21,6 +20,7 @@ from hda_mil.run.staleness import features_inputs, has_own_features, remove_resu
 from hda_mil.run.versions import installed_versions
 from hda_mil.sampling.sets import SetId
 from hda_mil.sources.pixels import FrameReader
+from hda_mil.system.parallel import in_parallel
 
 _ROWS_HELD = 160_000  # of all the sets that are being written at once
 _MOST_WRITERS = 8

@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 
 from hda_mil.errors import InputError
-from hda_mil.files import writing_folder
 from hda_mil.recipe import Recipe
 from hda_mil.run.folder import RunFolder, StrPath
 from hda_mil.sources.readers.hda import SYNTHETIC_MARKER
@@ -13,6 +12,7 @@ from hda_mil.stages.build import build
 from hda_mil.stages.evaluate import evaluate
 from hda_mil.stages.features import extract_features
 from hda_mil.stages.report import write_report
+from hda_mil.system.files import writing_folder
 
 
 def run_study(

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.files import checksum
 from hda_mil.formats.manifest import read_manifest
 from hda_mil.manifests.drawing import draw
 from hda_mil.manifests.folder import ManifestFolder
@@ -19,6 +18,7 @@ from hda_mil.sampling.splitting import split_dataset
 from hda_mil.sources.copies import Survey
 from hda_mil.sources.dataset import read_dataset
 from hda_mil.sources.pixels import open_frames
+from hda_mil.system.files import checksum
 
 _MOST_SHOWN = 20
 

@@ -12,7 +12,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 
 from hda_mil import BagData, load_bags
 from hda_mil.mil import GammaRule
-from hda_mil.parallel import in_parallel
+from hda_mil.system.parallel import in_parallel
 
 SETS = {  # file and C
     "MUSK1": ("musk1.csv", 32),

@@ -10,7 +10,7 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier
 
 from hda_mil.mil import GammaRule, two_gaussians
-from hda_mil.parallel import in_parallel
+from hda_mil.system.parallel import in_parallel
 
 RULES = ["gamma", "presence", "vote", "mean", "product"]
 PAPERS_K = 30 * 105 // 4  # a quarter of the instances in positive bags

@@ -8,7 +8,7 @@ from hda_mil import InputError
 from hda_mil.features.channels import channels
 from hda_mil.features.integral import window_features
 from hda_mil.features.rectangles import rectangles
-from hda_mil.files import checksum
+from hda_mil.system.files import checksum
 
 PICTURE = cv2.GaussianBlur(np.random.RandomState(0).randint(256, size=(90, 110, 3), dtype=np.uint8), (5, 5), 0)
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hda_mil import InputError
+from hda_mil.core.geometry import Box
 from hda_mil.formats.vbb import Track, read_vbb, render_vbb
-from hda_mil.geometry import Box
 
 TEXT = """% vbb version=1.400000
 nFrame=9 n=1

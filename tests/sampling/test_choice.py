@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
-from hda_mil.geometry import Box
-from hda_mil.records import Annotation, Frame
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import Annotation, Frame
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.groups import find_episodes, group_frames
 from hda_mil.sampling.schemes.controlled.choice import assign, in_turn_over_tracks, matching_cameras

@@ -10,9 +10,9 @@ from PIL import ImageOps
 
 import hda_mil
 from hda_mil import Recipe
-from hda_mil.geometry import Box
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import Annotation, Frame
 from hda_mil.manifests.episodes import episode_numbers
-from hda_mil.records import Annotation, Frame
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.groups import find_episodes, group_bags
 from hda_mil.sampling.schemes.controlled.strata import training_pictures

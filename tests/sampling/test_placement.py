@@ -3,8 +3,8 @@ from itertools import combinations, product
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hda_mil.geometry import Box
-from hda_mil.records import Annotation, Frame
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import Annotation, Frame
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.objects.boxes import BoxObjects
 from hda_mil.sampling.objects.patches import Patch, PatchPlaces

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageEnhance
 
+from hda_mil.core.records import Footage
 from hda_mil.formats.pictures import possible_sizes, read_picture
-from hda_mil.records import Footage
 from hda_mil.sources import lookalikes
 from hda_mil.sources.copies import survey_stills
 from hda_mil.sources.thumbnails import SIDE, read_thumbnail, thumbnail

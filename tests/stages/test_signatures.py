@@ -8,10 +8,10 @@ from PIL import Image
 
 import hda_mil
 from hda_mil import InputError, Recipe
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import Annotation, Frame
 from hda_mil.formats.seq import SeqFile, write_seq
-from hda_mil.geometry import Box
 from hda_mil.manifests.matching import check_pixels
-from hda_mil.records import Annotation, Frame
 from hda_mil.sources.pixels import VideoSource, open_frames
 from hda_mil.sources.signatures import check_video, sign_video
 from tests.pictures import photograph, save

@@ -1,6 +1,6 @@
 """Where the objects are in a frame, and so which windows are positive and which negative."""
 
-from hda_mil.records import Frame
+from hda_mil.core.records import Frame
 from hda_mil.sampling.objects.base import Objects
 from hda_mil.sampling.objects.boxes import BoxObjects
 from hda_mil.sampling.settings import BagSettings

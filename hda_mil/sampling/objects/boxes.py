@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import Frame
 from hda_mil.formats.manifest import Row
-from hda_mil.geometry import Box
-from hda_mil.records import Frame
 from hda_mil.sampling.objects.patches import Patch, PatchPlaces, places_within
 
 

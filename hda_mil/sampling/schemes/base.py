@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Protocol, TypedDict
 
+from hda_mil.core.records import Bag, Footage, Frame, FrameId
 from hda_mil.formats.manifest import Row
-from hda_mil.records import Bag, Footage, Frame, FrameId
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.sets import SetId
 from hda_mil.sampling.settings import BagSettings

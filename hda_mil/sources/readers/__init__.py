@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from hda_mil.records import Footage
+    from hda_mil.core.records import Footage
     from hda_mil.sources.tree import Tree
 
 FORMATS = {

@@ -10,13 +10,13 @@ from typing import Any, NotRequired
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import Annotation, Footage, first_flaw
 from hda_mil.errors import InputError
-from hda_mil.files import head, read_json, read_text
-from hda_mil.geometry import Box
-from hda_mil.records import Annotation, Footage, first_flaw
 from hda_mil.sources.stills import Still, gather_stills
 from hda_mil.sources.text import check_is_text
 from hda_mil.sources.tree import Tree
+from hda_mil.system.files import head, read_json, read_text
 
 _OTHER_TASKS = ("captions_", "person_keypoints_", "panoptic_", "stuff_", "image_info_")
 _SECTION = re.compile(rb'"(images|annotations|categories|licenses|info)"\s*:')

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import MAX_FRAMES, Annotation, Footage, Size, first_flaw
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.xml import has_tag, number, read_xml
-from hda_mil.geometry import Box
-from hda_mil.records import MAX_FRAMES, Annotation, Footage, Size, first_flaw
 from hda_mil.sources.clips import Clip, gather_clip
 from hda_mil.sources.numbering import ByPosition, Fixed
 from hda_mil.sources.stills import Still, gather_stills

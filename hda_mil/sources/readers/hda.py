@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from hda_mil.core.records import Annotation, Flaw, Footage, Frame, Video
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.files import head
 from hda_mil.formats.vbb import Track, read_vbb
-from hda_mil.records import Annotation, Flaw, Footage, Frame, Video
 from hda_mil.sources.clips import Clip, gather_clip
 from hda_mil.sources.numbering import Fixed
 from hda_mil.sources.tree import Tree, inside
+from hda_mil.system.files import head
 
 ANNOTATIONS = "hda_annotations"
 VIDEO = "hda_image_sequences_matlab"

@@ -6,14 +6,14 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import MAX_FRAMES, Annotation, Footage, Size, first_flaw
 from hda_mil.errors import InputError
-from hda_mil.files import read_text
-from hda_mil.geometry import Box
-from hda_mil.records import MAX_FRAMES, Annotation, Footage, Size, first_flaw
 from hda_mil.sources.clips import Clip, gather_clip
 from hda_mil.sources.numbering import ByPosition, Customary, Numbering
 from hda_mil.sources.text import check_is_text, read_lines
 from hda_mil.sources.tree import Tree, inside
+from hda_mil.system.files import read_text
 
 _CLASSES = [  # numbered from 1
     *("pedestrian", "person on vehicle", "car", "bicycle", "motorbike", "vehicle", "static person", "distractor"),

@@ -4,16 +4,16 @@ import math
 import re
 from pathlib import Path
 
+from hda_mil.core.geometry import Box
+from hda_mil.core.records import Annotation, Footage
 from hda_mil.errors import InputError
-from hda_mil.files import head, read_text
-from hda_mil.geometry import Box
-from hda_mil.records import Annotation, Footage
 from hda_mil.sources.readers import mot
 from hda_mil.sources.readers.yolo_config import Classes, Configs
 from hda_mil.sources.readers.yolo_split import read_split
 from hda_mil.sources.stills import Still, gather_stills
 from hda_mil.sources.text import is_text
 from hda_mil.sources.tree import Tree, lists_classes
+from hda_mil.system.files import head, read_text
 
 _FIRST_LINE = re.compile(rb"(\xef\xbb\xbf)?\s*\d+(\.0)?([ \t]+[-\d.,e]+){4}")
 _VISIBLE = 2  # a keypoint's flag, which no share of a picture reaches

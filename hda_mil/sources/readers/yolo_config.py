@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import yaml
 
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.files import head, read_text
 from hda_mil.sources.text import check_is_text, read_lines
 from hda_mil.sources.tree import Tree, lists_classes
+from hda_mil.system.files import head, read_text
 
 _YAML_KEY = re.compile(r"\b(names|train|kpt_shape)[\"']?\s*:")
 

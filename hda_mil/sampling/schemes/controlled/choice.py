@@ -5,7 +5,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain
 
-from hda_mil.records import Frame
+from hda_mil.core.records import Frame
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.groups import Episodes, unit_of
 from hda_mil.sampling.schemes.controlled.rates import WindowCounts

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from hda_mil.records import Frame
+from hda_mil.core.records import Frame
 from hda_mil.sampling.objects import objects_of
 from hda_mil.sampling.schemes.controlled.rates import WindowCounts
 from hda_mil.sampling.settings import BagSettings

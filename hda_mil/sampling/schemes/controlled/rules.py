@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from hda_mil.core.records import Frame
 from hda_mil.formats.manifest import Row
-from hda_mil.records import Frame
 from hda_mil.sampling.objects import objects_of
 from hda_mil.sampling.schemes.base import Fault
 from hda_mil.sampling.schemes.controlled.pool import is_positive, negative_frames

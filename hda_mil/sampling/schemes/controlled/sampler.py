@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
+from hda_mil.core.records import Bag, Frame, Part, Window
 from hda_mil.errors import InputError
-from hda_mil.records import Bag, Frame, Part, Window
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.groups import find_episodes, group_bags
 from hda_mil.sampling.objects import objects_of

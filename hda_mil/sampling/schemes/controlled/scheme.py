@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from hda_mil.records import Footage, Frame, FrameId
+from hda_mil.core.records import Footage, Frame, FrameId
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.schemes.base import Inventory, Rules, Sampler, Scheme
 from hda_mil.sampling.schemes.controlled.pool import Capacities, Pool, is_positive

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from hda_mil.records import Frame, FrameId
+from hda_mil.core.records import Frame, FrameId
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.schemes.controlled.pool import Capacities, is_positive
 from hda_mil.sampling.schemes.controlled.rates import WindowCounts, counts_for_every_rate

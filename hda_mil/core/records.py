@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hda_mil.geometry import Box
+from hda_mil.core.geometry import Box
 
 FrameKey = int | str
 """A video frame's number, counted from 0, or a still's file name."""

@@ -1,0 +1,1 @@
+"""The machine: whole-file writes, locks, threads and clusters, and compiled loops."""
