@@ -15,7 +15,7 @@ import simplejpeg
 import hda_mil
 from benchmarks.timing import Line, seconds
 from benchmarks.video import jpeg_at, lengthen
-from hda_mil.formats.seq import SeqFile
+from hda_mil.formats.video.seq import SeqFile
 from hda_mil.sources.readers.hda import VIDEO
 
 DECODERS = {

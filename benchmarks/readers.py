@@ -10,10 +10,10 @@ import numpy as np
 import hda_mil
 from benchmarks.timing import seconds
 from hda_mil.core.geometry import Box
-from hda_mil.formats.arff import write_arff
-from hda_mil.formats.bag_csv import write_bag_csv
+from hda_mil.formats.annotations.vbb import Track, render_vbb
+from hda_mil.formats.bags.arff import write_arff
+from hda_mil.formats.bags.bag_csv import write_bag_csv
 from hda_mil.formats.pictures import encode_png
-from hda_mil.formats.vbb import Track, render_vbb
 from hda_mil.sources.dataset import read_dataset
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.system.files import write, writing

@@ -3,8 +3,8 @@
 from itertools import chain, repeat
 from pathlib import Path
 
-from hda_mil.formats.seq import SeqFile, write_seq
-from hda_mil.formats.vbb import read_vbb, render_vbb
+from hda_mil.formats.annotations.vbb import read_vbb, render_vbb
+from hda_mil.formats.video.seq import SeqFile, write_seq
 from hda_mil.sources.readers.hda import ANNOTATIONS, VIDEO
 from hda_mil.system.files import write, writing
 

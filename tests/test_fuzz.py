@@ -15,7 +15,7 @@ import pytest
 
 import hda_mil
 from hda_mil.formats.manifest import read_manifest
-from hda_mil.formats.seq import SeqFile, write_seq
+from hda_mil.formats.video.seq import SeqFile, write_seq
 from hda_mil.manifests.index import read_index
 from hda_mil.run.folder import RunFolder
 from tests.support import ROOT

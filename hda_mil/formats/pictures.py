@@ -67,7 +67,7 @@ def decode(content: bytes, place: str) -> Pixels:
             return _decode_jpeg(content, place)
         except InputError:
             # libjpeg tells only its first warning, so a harmless one can hide damage. Remove its cause and ask again.
-            from hda_mil.formats.jpeg import without_quirks
+            from hda_mil.formats.jpeg.quirks import without_quirks
 
             return _decode_jpeg(without_quirks(content), place)
     if content.startswith(PNG_START):

@@ -94,7 +94,7 @@ def _trimmed(row: list[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Cells as text, by column name."""
 
     path: Path
@@ -149,7 +149,7 @@ def find_header(path: Path, text: str, is_header: Callable[[Collection[str]], bo
     return None if first is None else (first.separator, first.line)
 
 
-def read_table(path: Path, is_header: Callable[[Collection[str]], bool], expected: str) -> Table:
+def read_table(path: Path, is_header: Callable[[Collection[str]], bool], expected: str) -> TextTable:
     """The rows under the header. `expected` describes that header, for the error where there is none."""
     text = read_text(path)
     if not (found := find_header(path, text, is_header)):
@@ -170,4 +170,4 @@ def read_table(path: Path, is_header: Callable[[Collection[str]], bool], expecte
     if not body:
         raise InputError(f"{path}: has a header but no rows.")
     lines, rows = zip(*body, strict=True)
-    return Table(path, separator, lines, dict(zip(names, zip(*rows, strict=True), strict=True)))
+    return TextTable(path, separator, lines, dict(zip(names, zip(*rows, strict=True), strict=True)))

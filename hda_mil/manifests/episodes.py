@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from hda_mil.manifests.index import Index
 from hda_mil.sampling.groups import episode_of_still, unit_of
-from hda_mil.sources.copies import group_names
+from hda_mil.sources.copies.groups import group_names
 
 
 def episode_numbers(index: Index, frames: Iterable[tuple[str, str]]) -> list[int]:

@@ -12,7 +12,7 @@ from hda_mil.errors import InputError, NotFoundError
 from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.sets import SetId
 from hda_mil.sampling.settings import MAX_REPLICATES, BagSettings
-from hda_mil.sources.origins import StillId
+from hda_mil.sources.copies.origins import StillId
 from hda_mil.sources.pixels import PixelSource
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.signatures import FrameSignature, StillSignature

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from hda_mil.core.records import Frame, Part
-from hda_mil.sources.copies import Survey
-from hda_mil.sources.origins import StillId
+from hda_mil.sources.copies.groups import Survey
+from hda_mil.sources.copies.origins import StillId
 
 FramesBySequence = dict[str, list[Frame]]
 

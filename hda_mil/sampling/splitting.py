@@ -12,7 +12,7 @@ from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.settings import BagSettings
 from hda_mil.sampling.split import IF_NO_COPIES, FramesBySequence, Split
-from hda_mil.sources.copies import Survey, group_names, survey_stills
+from hda_mil.sources.copies.groups import Survey, group_names, survey_stills
 from hda_mil.sources.dataset import Dataset, has_own_split
 from hda_mil.sources.tree import numbered_pictures
 

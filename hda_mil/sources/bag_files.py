@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.formats import arff, bag_csv
-from hda_mil.formats.array_bags import bags_from_arrays
 from hda_mil.formats.arrays import read_arrays
 from hda_mil.formats.bag_data import BagData
-from hda_mil.formats.columns import Choices
-from hda_mil.formats.matlab import read_mat
-from hda_mil.formats.sidecar import sidecar_path, with_sidecar
-from hda_mil.formats.sparse_text import is_sparse_text, read_sparse_text
-from hda_mil.formats.torchmil import read_torchmil
+from hda_mil.formats.bags import arff, bag_csv
+from hda_mil.formats.bags.array_bags import bags_from_arrays
+from hda_mil.formats.bags.columns import Choices
+from hda_mil.formats.bags.matlab import read_mat
+from hda_mil.formats.bags.sidecar import sidecar_path, with_sidecar
+from hda_mil.formats.bags.sparse_text import is_sparse_text, read_sparse_text
+from hda_mil.formats.bags.torchmil import read_torchmil
 from hda_mil.system.files import read_text
 
 Column = str | int

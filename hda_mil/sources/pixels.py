@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from hda_mil.core.records import Footage, Size, Stills, Video, scaled_size
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.pictures import Pixels, read_picture, size_of
-from hda_mil.formats.video import open_video
+from hda_mil.formats.video.files import open_video
 from hda_mil.sources.readers.hda import HOW_TO_GET_VIDEO, find_pixels
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.tree import Tree, inside, numbered_pictures

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from skimage import draw, transform
 
 from hda_mil.core.geometry import Box
+from hda_mil.formats.annotations.vbb import Track, render_vbb
 from hda_mil.formats.pictures import Pixels
-from hda_mil.formats.seq import write_seq
-from hda_mil.formats.vbb import Track, render_vbb
+from hda_mil.formats.video.seq import write_seq
 from hda_mil.sources.readers.hda import ANNOTATIONS, SYNTHETIC_MARKER, VIDEO
 from hda_mil.system.files import write, writing
 

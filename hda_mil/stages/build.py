@@ -18,7 +18,7 @@ from hda_mil.run.recipe_file import store_built_recipe, with_users_edits
 from hda_mil.run.record import Entry
 from hda_mil.run.staleness import remove_results
 from hda_mil.sampling.splitting import split_dataset
-from hda_mil.sources.copies import survey_stills
+from hda_mil.sources.copies.groups import survey_stills
 from hda_mil.sources.dataset import read_dataset
 from hda_mil.system.files import checksum
 

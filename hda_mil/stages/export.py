@@ -9,16 +9,16 @@ import numpy as np
 from hda_mil.core.settings import suggest
 from hda_mil.errors import InputError
 from hda_mil.features.plan import Task, crops, plan_sets
-from hda_mil.formats.arff import write_arff
 from hda_mil.formats.arrays import read_arrays
-from hda_mil.formats.bag_csv import write_bag_csv
+from hda_mil.formats.bags.arff import write_arff
+from hda_mil.formats.bags.bag_csv import write_bag_csv
+from hda_mil.formats.bags.matlab import write_mat
+from hda_mil.formats.bags.sidecar import render_sidecar, sidecar_path
+from hda_mil.formats.bags.torchmil import torchmil_files
 from hda_mil.formats.export_formats import EXPORT_FORMATS
 from hda_mil.formats.manifest import Row, as_rows
-from hda_mil.formats.matlab import write_mat
 from hda_mil.formats.pictures import encode_png
-from hda_mil.formats.sidecar import render_sidecar, sidecar_path
 from hda_mil.formats.table import render_rows
-from hda_mil.formats.torchmil import torchmil_files
 from hda_mil.manifests.matching import check_pixels
 from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.ledger import Change, claimed_for

@@ -12,7 +12,7 @@ from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.schemes.base import Inventory
 from hda_mil.sampling.split import Split, copies_note
 from hda_mil.sampling.splitting import split_dataset
-from hda_mil.sources.copies import Survey, survey_stills
+from hda_mil.sources.copies.groups import Survey, survey_stills
 from hda_mil.sources.dataset import Dataset, read_dataset
 
 _FEWEST_BAGS = 2  # of each class, for cross-validation

@@ -15,7 +15,7 @@ from hda_mil.sampling.checks import RuleChecker
 from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.split import Split
 from hda_mil.sampling.splitting import split_dataset
-from hda_mil.sources.copies import Survey
+from hda_mil.sources.copies.groups import Survey
 from hda_mil.sources.dataset import read_dataset
 from hda_mil.sources.pixels import open_frames
 from hda_mil.system.files import checksum

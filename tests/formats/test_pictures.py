@@ -9,7 +9,7 @@ from PIL import Image
 
 from hda_mil import InputError
 from hda_mil.formats.pictures import decode, read_picture
-from hda_mil.formats.seq import SeqFile, write_seq
+from hda_mil.formats.video.seq import SeqFile, write_seq
 
 PIXELS = np.random.RandomState(0).randint(256, size=(70, 100, 3), dtype=np.uint8)
 LAYOUTS = [{}, {"subsampling": 0, "optimize": True}, {"restart_marker_rows": 1}, {"mode": "L"}]

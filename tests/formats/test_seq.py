@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hda_mil import InputError
-from hda_mil.formats.seq import SeqFile
+from hda_mil.formats.video.seq import SeqFile
 
 FRAMES = np.random.RandomState(0).randint(256, size=(4, 24, 32, 3), dtype=np.uint8)  # BGR
 

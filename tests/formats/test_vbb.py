@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from hda_mil import InputError
 from hda_mil.core.geometry import Box
-from hda_mil.formats.vbb import Track, read_vbb, render_vbb
+from hda_mil.formats.annotations.vbb import Track, read_vbb, render_vbb
 
 TEXT = """% vbb version=1.400000
 nFrame=9 n=1

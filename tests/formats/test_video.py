@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from hda_mil import InputError
 from hda_mil.features.plan import plan_visits
-from hda_mil.formats.video import open_video
-from hda_mil.formats.video_decoder import Decoder
+from hda_mil.formats.video.decoder import Decoder
+from hda_mil.formats.video.files import open_video
 from hda_mil.sources.pixels import PixelSource, open_frames
 from hda_mil.sources.settings import SourceSettings
 

@@ -16,7 +16,7 @@ from hda_mil.manifests.episodes import episode_numbers
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.groups import find_episodes, group_bags
 from hda_mil.sampling.schemes.controlled.strata import training_pictures
-from hda_mil.sources.copies import Survey
+from hda_mil.sources.copies.groups import Survey
 from tests.pictures import photograph, save
 from tests.support import sets
 

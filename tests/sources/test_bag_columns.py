@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from hda_mil import BagData, InputError, load_bags
-from hda_mil.formats.arff import write_arff
-from hda_mil.formats.bag_csv import write_bag_csv
-from hda_mil.formats.sidecar import render_sidecar, sidecar_path
-from hda_mil.formats.torchmil import torchmil_files
+from hda_mil.formats.bags.arff import write_arff
+from hda_mil.formats.bags.bag_csv import write_bag_csv
+from hda_mil.formats.bags.sidecar import render_sidecar, sidecar_path
+from hda_mil.formats.bags.torchmil import torchmil_files
 
 BAG = np.repeat(np.arange(24), 4)
 LABEL, PATIENT, ROW = BAG // 12, 500 + 7 * (BAG // 3), np.arange(len(BAG))

@@ -9,7 +9,7 @@ import pytest
 
 import hda_mil
 from hda_mil import InputError, Recipe
-from hda_mil.formats.seq import SeqFile
+from hda_mil.formats.video.seq import SeqFile
 from hda_mil.sources.dataset import read_dataset
 from tests.support import SMALL, contents, sets
 

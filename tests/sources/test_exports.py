@@ -8,8 +8,8 @@ from PIL import Image
 
 from hda_mil import InputError
 from hda_mil.core.geometry import Box
+from hda_mil.formats.annotations.vbb import Track, render_vbb
 from hda_mil.formats.pictures import read_picture
-from hda_mil.formats.vbb import Track, render_vbb
 from hda_mil.sources.changes import check_annotations
 from hda_mil.system.files import checksum
 from tests.sources.exports import SHAPE, YOLO, count_checked, cvat, cvat_task, lay_out, mot, parts, read, voc

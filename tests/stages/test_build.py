@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import hda_mil
-from hda_mil.formats.vbb import read_vbb, render_vbb
+from hda_mil.formats.annotations.vbb import read_vbb, render_vbb
 from tests.support import ROOT, SMALL, SMALL_CHANGES, contents, edit, sets
 
 WINDOW = ["sequence", "frame", "x", "y"]

@@ -7,7 +7,7 @@ import pytest
 from scipy import io
 
 import hda_mil
-from hda_mil.formats.seq import SeqFile
+from hda_mil.formats.video.seq import SeqFile
 from tests.support import SMALL, contents, edit
 
 SET = "replicate-01/training-50"

@@ -6,7 +6,7 @@ import pytest
 
 import hda_mil
 from hda_mil.features.channels import channels
-from hda_mil.formats import seq
+from hda_mil.formats.video import seq
 from tests.support import SMALL, contents, edit
 
 VIDEO = "hda_image_sequences_matlab"

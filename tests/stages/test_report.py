@@ -8,7 +8,7 @@ import simplejpeg
 
 import hda_mil
 from hda_mil.evaluation.intervals import Estimate
-from hda_mil.formats.seq import write_seq
+from hda_mil.formats.video.seq import write_seq
 from hda_mil.report.answer import sentences
 from hda_mil.report.curves import Curve
 from tests.support import ROOT, SMALL, contents, edit

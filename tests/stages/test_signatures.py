@@ -10,7 +10,7 @@ import hda_mil
 from hda_mil import InputError, Recipe
 from hda_mil.core.geometry import Box
 from hda_mil.core.records import Annotation, Frame
-from hda_mil.formats.seq import SeqFile, write_seq
+from hda_mil.formats.video.seq import SeqFile, write_seq
 from hda_mil.manifests.matching import check_pixels
 from hda_mil.sources.pixels import VideoSource, open_frames
 from hda_mil.sources.signatures import check_video, sign_video

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from hda_mil.core.records import Annotation, Footage, first_flaw
 from hda_mil.errors import InputError
-from hda_mil.formats.box_table import BoxRow, has_box_header, names_pictures, read_box_table
+from hda_mil.formats.annotations.box_table import BoxRow, has_box_header, names_pictures, read_box_table
 from hda_mil.formats.table import column_name
-from hda_mil.sources.clips import Clip, gather_clip
-from hda_mil.sources.numbering import Customary
-from hda_mil.sources.parts import part_named
+from hda_mil.sources.sequences.clips import Clip, gather_clip
+from hda_mil.sources.sequences.numbering import Customary
+from hda_mil.sources.sequences.parts import part_named
+from hda_mil.sources.sequences.stills import Still, gather_stills
 from hda_mil.sources.settings import SourceSettings
-from hda_mil.sources.stills import Still, gather_stills
 from hda_mil.sources.text import check_is_text
 from hda_mil.sources.tree import PICTURES, VIDEOS, Tree, without_video_suffix
 from hda_mil.system.files import head

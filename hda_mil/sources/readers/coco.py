@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 from hda_mil.core.geometry import Box
 from hda_mil.core.records import Annotation, Footage, first_flaw
 from hda_mil.errors import InputError
-from hda_mil.sources.stills import Still, gather_stills
+from hda_mil.sources.sequences.stills import Still, gather_stills
 from hda_mil.sources.text import check_is_text
 from hda_mil.sources.tree import Tree
 from hda_mil.system.files import head, read_json, read_text

@@ -12,10 +12,10 @@ from xml.etree.ElementTree import Element
 from hda_mil.core.geometry import Box
 from hda_mil.core.records import MAX_FRAMES, Annotation, Footage, Size, first_flaw
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.formats.xml import has_tag, number, read_xml
-from hda_mil.sources.clips import Clip, gather_clip
-from hda_mil.sources.numbering import ByPosition, Fixed
-from hda_mil.sources.stills import Still, gather_stills
+from hda_mil.formats.annotations.xml import has_tag, number, read_xml
+from hda_mil.sources.sequences.clips import Clip, gather_clip
+from hda_mil.sources.sequences.numbering import ByPosition, Fixed
+from hda_mil.sources.sequences.stills import Still, gather_stills
 from hda_mil.sources.text import is_text
 from hda_mil.sources.tree import Tree
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from hda_mil.core.records import Annotation, Flaw, Footage, Frame, Video
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.formats.vbb import Track, read_vbb
-from hda_mil.sources.clips import Clip, gather_clip
-from hda_mil.sources.numbering import Fixed
+from hda_mil.formats.annotations.vbb import Track, read_vbb
+from hda_mil.sources.sequences.clips import Clip, gather_clip
+from hda_mil.sources.sequences.numbering import Fixed
 from hda_mil.sources.tree import Tree, inside
 from hda_mil.system.files import head
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from hda_mil.core.geometry import Box
 from hda_mil.core.records import MAX_FRAMES, Annotation, Footage, Size, first_flaw
 from hda_mil.errors import InputError
-from hda_mil.sources.clips import Clip, gather_clip
-from hda_mil.sources.numbering import ByPosition, Customary, Numbering
+from hda_mil.sources.sequences.clips import Clip, gather_clip
+from hda_mil.sources.sequences.numbering import ByPosition, Customary, Numbering
 from hda_mil.sources.text import check_is_text, read_lines
 from hda_mil.sources.tree import Tree, inside
 from hda_mil.system.files import read_text

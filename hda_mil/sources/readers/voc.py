@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element
 from hda_mil.core.geometry import Box
 from hda_mil.core.records import Annotation, Footage, first_flaw
 from hda_mil.errors import InputError
-from hda_mil.formats.xml import has_tag, number, read_xml
+from hda_mil.formats.annotations.xml import has_tag, number, read_xml
 from hda_mil.sources.readers.voc_lists import read_lists
-from hda_mil.sources.stills import Still, gather_stills
+from hda_mil.sources.sequences.stills import Still, gather_stills
 from hda_mil.sources.tree import Tree
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from hda_mil.errors import InputError
-from hda_mil.sources.parts import part_named
+from hda_mil.sources.sequences.parts import part_named
 from hda_mil.sources.text import check_is_text, is_blank, read_lines
 from hda_mil.sources.tree import PICTURES, Tree
 

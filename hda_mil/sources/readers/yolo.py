@@ -10,7 +10,7 @@ from hda_mil.errors import InputError
 from hda_mil.sources.readers import mot
 from hda_mil.sources.readers.yolo_config import Classes, Configs
 from hda_mil.sources.readers.yolo_split import read_split
-from hda_mil.sources.stills import Still, gather_stills
+from hda_mil.sources.sequences.stills import Still, gather_stills
 from hda_mil.sources.text import is_text
 from hda_mil.sources.tree import Tree, lists_classes
 from hda_mil.system.files import head, read_text

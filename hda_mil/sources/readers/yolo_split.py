@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from hda_mil.core.records import Part
 from hda_mil.errors import InputError
-from hda_mil.sources.parts import part_named
 from hda_mil.sources.readers.yolo_config import Config, Configs
+from hda_mil.sources.sequences.parts import part_named
 from hda_mil.sources.text import check_is_text, is_blank, read_lines
 from hda_mil.sources.tree import PICTURES, Tree
 from hda_mil.system.files import head

@@ -7,13 +7,13 @@ from typing import BinaryIO
 import numpy as np
 
 from hda_mil.errors import InputError
-from hda_mil.formats.arff_syntax import Attribute, read_attributes, read_row
 from hda_mil.formats.bag_data import Array, BagData, bag_names, binary_labels
-from hda_mil.formats.columns import Choices, Columns
-from hda_mil.formats.id_columns import is_id_heading
-from hda_mil.formats.numbers import is_number, render_matrix
+from hda_mil.formats.bags.arff_syntax import Attribute, read_attributes, read_row
+from hda_mil.formats.bags.columns import Choices, Columns
+from hda_mil.formats.bags.id_columns import is_id_heading
+from hda_mil.formats.bags.numbers import is_number, render_matrix
+from hda_mil.formats.bags.text_rows import TextRows, read_features
 from hda_mil.formats.table import render_rows
-from hda_mil.formats.text_rows import TextRows, read_features
 
 _GROUPED_RELATION = "bags-with-groups-in-a-side-file"
 

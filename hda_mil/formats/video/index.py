@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from hda_mil.core.records import MAX_FRAMES
 from hda_mil.errors import InputError
-from hda_mil.formats.containers import avi_break, matroska_break, mp4_break, transport_stream_break
-from hda_mil.formats.video_decoder import MAX_REORDERING, DamageError, Decoder, Key, Packet, Stretch, opened
+from hda_mil.formats.video.containers import avi_break, matroska_break, mp4_break, transport_stream_break
+from hda_mil.formats.video.decoder import MAX_REORDERING, DamageError, Decoder, Key, Packet, Stretch, opened
 
 Numbers = NDArray[np.int64]
-Table = NDArray[np.void]
+PacketTable = NDArray[np.void]
 """A row for each packet, in the order of the file."""
 
 _NONE = -(2**62)
@@ -66,7 +66,7 @@ def joined(stretches: list[Stretch]) -> Stretch:
     return stretches[0]._replace(packets=packets, end=stretches[-1].end)
 
 
-def _sound_packets(decoder: Decoder) -> tuple[Table, bool]:
+def _sound_packets(decoder: Decoder) -> tuple[PacketTable, bool]:
     """The packets before the first loss, and whether there is no loss."""
     listed = len(decoder.stream.index_entries)
     table = np.fromiter(_rows(decoder), _ROW)
@@ -106,7 +106,7 @@ def _is_hidden(packet: Packet, codec: str) -> bool:
     return packet.is_discard or (codec == "vp8" and not memoryview(packet)[0] & 0x10)
 
 
-def _packet_at(table: Table, place: int | None) -> list[int]:
+def _packet_at(table: PacketTable, place: int | None) -> list[int]:
     """The first packet that a break at this byte may harm: damage seldom begins just at a header."""
     if place is None:
         return []
@@ -115,7 +115,7 @@ def _packet_at(table: Table, place: int | None) -> list[int]:
     return [max(0, first - 1)]
 
 
-def _jump_in_time(table: Table) -> list[int]:
+def _jump_in_time(table: PacketTable) -> list[int]:
     """For formats that keep no other account of their frames: the packet before a gap in an otherwise steady rate."""
     timed = np.flatnonzero(table["dts"] != _NONE)[1:]
     if len(timed) < 2:
@@ -127,7 +127,7 @@ def _jump_in_time(table: Table) -> list[int]:
     return [max(0, int(timed[jumps[0]]) - 1)]
 
 
-def _order_by_time(table: Table, reorders: bool) -> Numbers | None:
+def _order_by_time(table: PacketTable, reorders: bool) -> Numbers | None:
     """The packets of the frames as they are shown, or None if only the decoder can tell."""
     shown = np.flatnonzero(~table["is_hidden"])
     if not len(shown) or not table["is_key"][0] or table["may_be_empty"].any():
@@ -142,7 +142,7 @@ def _order_by_time(table: Table, reorders: bool) -> Numbers | None:
     return shown[ranks] if moves.any() else None  # times that merely count the packets say nothing of their order
 
 
-def _order_by_decoding(path: Path, table: Table) -> tuple[Numbers, bool]:
+def _order_by_decoding(path: Path, table: PacketTable) -> tuple[Numbers, bool]:
     """The packets of the frames up to the first damage, and whether there is none."""
     first_key = int(table["is_key"].argmax())
     order = array("q")
@@ -184,7 +184,7 @@ def _all_frames(decoder: Decoder, count: int, first_key: int) -> Iterator[av.Vid
     yield from decoder.codec.decode(None)
 
 
-def _stretches(table: Table, order: Numbers) -> list[Stretch]:
+def _stretches(table: PacketTable, order: Numbers) -> list[Stretch]:
     """Cut the frames at each key frame that can be known again after a seek."""
     _, alike, counts = np.unique(table["position"], return_inverse=True, return_counts=True)
     times = np.where(table["dts"] == _NONE, table["pts"], table["dts"])

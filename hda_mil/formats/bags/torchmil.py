@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from hda_mil.errors import InputError
-from hda_mil.formats.array_bags import bags_from_matrices
 from hda_mil.formats.bag_data import Array, BagData
-from hda_mil.formats.columns import Choices
+from hda_mil.formats.bags.array_bags import bags_from_matrices
+from hda_mil.formats.bags.columns import Choices
 
 
 def read_torchmil(folder: Path, choices: Choices) -> BagData:

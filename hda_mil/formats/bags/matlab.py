@@ -8,10 +8,10 @@ import numpy as np
 from scipy import io, sparse
 
 from hda_mil.errors import InputError
-from hda_mil.formats import prtools
-from hda_mil.formats.array_bags import bags_from_arrays, bags_from_matrices
 from hda_mil.formats.bag_data import Array, BagData, bag_names
-from hda_mil.formats.columns import Choices
+from hda_mil.formats.bags import prtools
+from hda_mil.formats.bags.array_bags import bags_from_arrays, bags_from_matrices
+from hda_mil.formats.bags.columns import Choices
 from hda_mil.formats.table import column_name
 
 _LAYOUTS = (  # each variable's role, by its name

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hda_mil.core.geometry import Box
 from hda_mil.core.records import Flaw, Size, first_flaw
 from hda_mil.errors import InputError
-from hda_mil.formats.table import Table, column_name, find_header, read_table, split_rows
+from hda_mil.formats.table import TextTable, column_name, find_header, read_table, split_rows
 from hda_mil.system.files import head, read_text
 
 _NAMES = {
@@ -91,7 +91,7 @@ def read_box_table(path: Path, classes: Collection[str]) -> list[BoxRow]:
     return rows
 
 
-def _check_last_row(table: Table) -> None:
+def _check_last_row(table: TextTable) -> None:
     """A row that was cut off before its box would say that its picture is empty."""
     text = read_text(table.path)
     if text.endswith("\n"):
@@ -115,7 +115,7 @@ def _is_header(names: Collection[str]) -> bool:
     return names_pictures(names) and any(roles >= set(shape) for shape in _SHAPES)
 
 
-def _by_role(table: Table, classes: Collection[str]) -> Table:
+def _by_role(table: TextTable, classes: Collection[str]) -> TextTable:
     """The table with its columns named for their roles."""
     headings, wanted = _headings(table.columns), set(map(str.casefold, classes))
     for name in [name for name in table.columns if name not in headings.values()]:
@@ -127,7 +127,7 @@ def _by_role(table: Table, classes: Collection[str]) -> Table:
     return replace(table, columns={column_name(role): table.columns[name] for role, name in headings.items()})
 
 
-def _boxes(table: Table) -> list[Box | None]:
+def _boxes(table: TextTable) -> list[Box | None]:
     shape = next(shape for shape in _SHAPES if table.columns.keys() >= set(map(column_name, shape)))
     boxes: list[Box | None] = []
     for line, *numbers in zip(table.lines, *map(table.numbers, shape), strict=True):
@@ -141,7 +141,7 @@ def _boxes(table: Table) -> list[Box | None]:
     return boxes
 
 
-def _picture_sizes(table: Table, boxes: list[Box | None]) -> Iterator[Size | None]:
+def _picture_sizes(table: TextTable, boxes: list[Box | None]) -> Iterator[Size | None]:
     """Beside corners, `width` and `height` are the picture's, as TensorFlow has it, unless they repeat the box's."""
     prefix = "" if "right" in table.columns and "picturewidth" not in table.columns else "picture "
     for box, width, height in zip(
@@ -153,9 +153,9 @@ def _picture_sizes(table: Table, boxes: list[Box | None]) -> Iterator[Size | Non
             yield None
 
 
-def _texts(table: Table, role: str) -> list[str]:
+def _texts(table: TextTable, role: str) -> list[str]:
     return table.texts(role) if role in table.columns else [""] * len(table.lines)
 
 
-def _numbers(table: Table, role: str) -> list[float | None]:
+def _numbers(table: TextTable, role: str) -> list[float | None]:
     return table.numbers(role) if column_name(role) in table.columns else [None] * len(table.lines)

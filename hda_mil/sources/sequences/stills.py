@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hda_mil.core.records import Annotation, Footage, Frame, Part, Size, Stills
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.pictures import possible_sizes
-from hda_mil.sources.parts import part_named
+from hda_mil.sources.sequences.parts import part_named
 from hda_mil.sources.tree import Tree
 
 _OVERHANG = 2  # pixels by which a box that ends at the picture's edge may pass it

@@ -8,7 +8,7 @@ import re
 import numpy as np
 
 from hda_mil.formats.bag_data import Array
-from hda_mil.formats.numbers import is_number
+from hda_mil.formats.bags.numbers import is_number
 from hda_mil.formats.table import column_name
 
 _THINGS = (

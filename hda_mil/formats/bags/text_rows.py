@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hda_mil.errors import InputError
-from hda_mil.formats import id_columns
 from hda_mil.formats.bag_data import Array
-from hda_mil.formats.columns import Columns
-from hda_mil.formats.numbers import parse_matrix
+from hda_mil.formats.bags import id_columns
+from hda_mil.formats.bags.columns import Columns
+from hda_mil.formats.bags.numbers import parse_matrix
 from hda_mil.formats.table import from_text, split_line
 
 

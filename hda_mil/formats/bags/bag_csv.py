@@ -11,11 +11,11 @@ import numpy as np
 from hda_mil.core.labels import meaning
 from hda_mil.errors import InputError
 from hda_mil.formats.bag_data import BagData, bag_names
-from hda_mil.formats.columns import Choices, Columns
-from hda_mil.formats.id_columns import is_index_heading
-from hda_mil.formats.numbers import is_number, render_matrix
+from hda_mil.formats.bags.columns import Choices, Columns
+from hda_mil.formats.bags.id_columns import is_index_heading
+from hda_mil.formats.bags.numbers import is_number, render_matrix
+from hda_mil.formats.bags.text_rows import TextRows, read_features
 from hda_mil.formats.table import TITLE_LINES, as_text, column_name, find_first_row, split_line
-from hda_mil.formats.text_rows import TextRows, read_features
 
 _SEPARATORS = ";\t|, "  # a comma comes late, since it may be the decimal mark
 _ROLES = {

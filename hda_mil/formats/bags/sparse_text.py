@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from hda_mil.errors import InputError
-from hda_mil.formats.array_bags import bags_from_arrays
 from hda_mil.formats.bag_data import Array, BagData, bag_names
-from hda_mil.formats.columns import Choices
+from hda_mil.formats.bags.array_bags import bags_from_arrays
+from hda_mil.formats.bags.columns import Choices
 
 _NAME = r"[^\s:,;#]++"
 _START = re.compile(rf"^[ \t]*+{_NAME}:{_NAME}:{_NAME}[ \t]++\d++:", re.MULTILINE)

@@ -8,8 +8,8 @@ import numpy as np
 
 from hda_mil.errors import InputError
 from hda_mil.formats.bag_data import Array, BagData, BagRule, check_rows
-from hda_mil.formats.columns import Choices, Columns
-from hda_mil.formats.id_columns import is_id_heading, joins_bags
+from hda_mil.formats.bags.columns import Choices, Columns
+from hda_mil.formats.bags.id_columns import is_id_heading, joins_bags
 
 _ROLES = ("bag_id", "bag_label", "instance_label")
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 import simplejpeg
 
-from hda_mil.formats.jpeg_scan import Codes, huffman_codes, without_padding
+from hda_mil.formats.jpeg.scan import Codes, huffman_codes, without_padding
 
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 _HUFFMAN_TABLES, _SCAN, _RESTART_INTERVAL = 0xC4, 0xDA, 0xDD

@@ -14,9 +14,9 @@ from av.video.reformatter import VideoReformatter
 from hda_mil.core.records import Size
 from hda_mil.errors import InputError
 from hda_mil.formats.pictures import Pixels, size_of
-from hda_mil.formats.seq import SeqFile
-from hda_mil.formats.video_decoder import DamageError, Decoder, Stretch, opened
-from hda_mil.formats.video_index import VideoIndex, index_video, joined
+from hda_mil.formats.video.decoder import DamageError, Decoder, Stretch, opened
+from hda_mil.formats.video.index import VideoIndex, index_video, joined
+from hda_mil.formats.video.seq import SeqFile
 
 _CURE = "The video is cut off or damaged; copy it again, or extract the frames that were annotated."
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from hda_mil.core.records import Annotation, Footage, Frame, Size, Video
 from hda_mil.errors import InputError
 from hda_mil.formats.pictures import possible_sizes
-from hda_mil.formats.video import open_video
-from hda_mil.sources.numbering import ByPosition, Customary, Fixed, Matcher, Numbering
-from hda_mil.sources.parts import part_named
-from hda_mil.sources.stills import Still, gather_stills, unlisted_note
+from hda_mil.formats.video.files import open_video
+from hda_mil.sources.sequences.numbering import ByPosition, Customary, Fixed, Matcher, Numbering
+from hda_mil.sources.sequences.parts import part_named
+from hda_mil.sources.sequences.stills import Still, gather_stills, unlisted_note
 from hda_mil.sources.tree import Tree, numbered_pictures, picture_number
 
 

@@ -1,0 +1,1 @@
+"""Files of bags, as other programs write them and `export` does: CSV, ARFF, MATLAB, sparse text and torchmil."""

@@ -1,0 +1,1 @@
+"""Telling a JPEG's harmless quirks from damage."""
