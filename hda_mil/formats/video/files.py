@@ -47,8 +47,7 @@ class VideoFile:
                 for frame in self._decode(decoder, run):
                     if matrix is None:
                         matrix = _display_matrix(frame)
-                    rgb = converter.reformat(frame, format="rgb24", interpolation="BICUBIC", threads=1)
-                    yield _as_displayed(np.asarray(rgb.to_ndarray(), np.uint8), matrix)
+                    yield _as_displayed(_rgb(frame, converter), matrix)
 
     def start_for(self, frame: int) -> int:
         """The frame at which decoding starts in order to reach `frame`."""
@@ -108,6 +107,14 @@ class VideoFile:
 def _remembered_index(path: Path, stamp: tuple[int, ...]) -> VideoIndex:
     """The stages of one run each open the video, and need not each pass over it. `stamp` tells its versions apart."""
     return index_video(path)
+
+
+def _rgb(frame: av.VideoFrame, converter: VideoReformatter) -> Pixels:
+    """The same values as OpenCV gives. Above 8 bits, FFmpeg rounds BGR and RGB differently."""
+    is_deep = frame.format.components[0].bits > 8
+    converted = converter.reformat(frame, format="bgr24" if is_deep else "rgb24", interpolation="BICUBIC", threads=1)
+    pixels = np.asarray(converted.to_ndarray(), np.uint8)
+    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), np.uint8) if is_deep else pixels
 
 
 def _display_matrix(frame: av.VideoFrame) -> tuple[int, ...]:
