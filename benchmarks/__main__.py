@@ -13,6 +13,7 @@ from benchmarks import commands, features, learners, readers, scale
 RATIOS = {
     "features": features.lines,
     "fits": learners.fits,
+    "solver": learners.linear_solver,
     "commands": commands.lines,
     "evaluate": learners.evaluation,
 }

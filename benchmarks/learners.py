@@ -1,4 +1,4 @@
-"""The learners and `evaluate`, against refit loops and against misvm."""
+"""The learners and `evaluate`, against refit loops, misvm and `LinearSVC`."""
 
 import importlib.util
 import shutil
@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 import hda_mil
@@ -19,6 +21,8 @@ from benchmarks.timing import Line, seconds
 from hda_mil import BagData
 from hda_mil.mil import BagMarginSVM, InstanceMarginSVM
 from hda_mil.mil.folds import stratified_folds
+from hda_mil.mil.svm.approximation import ApproximateMachine
+from hda_mil.mil.svm.machines import Costs, Solution, instance_costs
 
 PAPERS = "methods=instance-margin,bag-margin,gamma-rule"
 
@@ -38,6 +42,33 @@ def fits(shared: Path, scratch: Path) -> Iterator[Line]:
         bag_margin = mean_time(lambda data, C: BagMarginSVM(C, start="feature-mean").fit(data.bags, data.labels), 5)
         for name, ours, theirs, target in (("mi-SVM", mi_svm, "miSVM", 25), ("MI-SVM", bag_margin, "MISVM", 15)):
             yield Line(name, "misvm", ours, geometric_mean(_misvm(theirs, *case) for case in cases), 1 / target)
+
+
+def linear_solver(shared: Path, scratch: Path) -> Iterator[Line]:
+    """One approximate fit on 30,000 × 100, with our Newton solver and with `LinearSVC` in its place."""
+    bags = np.random.RandomState(0).normal(size=(3000, 10, 100))
+    labels = np.arange(len(bags)) % 2
+    bags[labels == 1, :3, :4] += 2
+    for name, learner in (("mi-SVM", InstanceMarginSVM()), ("MI-SVM", BagMarginSVM())):
+        fit = partial(learner.fit, bags, labels)
+        with threadpool_limits(1):
+            ours = seconds(fit)
+            with patch.object(ApproximateMachine, "fit", _fit_by_liblinear):
+                theirs = seconds(fit)
+        yield Line(f"{name}, 30,000 instances", "the same with `LinearSVC`", ours, theirs)
+
+
+def _fit_by_liblinear(
+    machine: ApproximateMachine, targets: np.ndarray, costs: Costs, start: Solution | None = None
+) -> Solution:
+    """The same problem. The primal solver is the faster of liblinear's two here, and its tolerance is loose."""
+    used = targets != 0
+    svm = LinearSVC(class_weight={-1: costs[0] / 2, 1: costs[1] / 2}, dual=False, intercept_scaling=10, tol=1e-2)
+    svm.fit(machine.matrix[used], targets[used])
+    w, intercept = svm.coef_[0], svm.intercept_[0]
+    scores = machine._scores(w, intercept)
+    slack = np.maximum(0, 1 - targets * scores)
+    return Solution(w, intercept, scores, objective=(w @ w + instance_costs(targets, costs) @ slack**2) / 2)
 
 
 def evaluation(shared: Path, scratch: Path) -> Iterator[Line]:

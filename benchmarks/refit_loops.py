@@ -61,6 +61,9 @@ def _bag_margin(
         first = SVC(C=svm.C, kernel="precomputed").fit(np.vstack([means @ across, across[labels == 0]]), y)
         scores = first.decision_function(across)
     seen, unknown = [], np.concatenate(members)
-    while (witnesses := [rows[scores[rows].argmax()] for rows in members]) not in seen:
+    while True:
+        witnesses = [rows[scores[rows].argmax()] for rows in members]
+        if witnesses in seen:
+            return
         seen.append(witnesses)
         scores[unknown] = svm.fit(np.vstack([X[witnesses], negatives]), y).decision_function(X[unknown])

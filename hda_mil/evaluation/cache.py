@@ -12,11 +12,13 @@ from hda_mil.evaluation.methods import METHODS, Candidate
 from hda_mil.formats.arrays import Arrays, read_arrays, save_arrays
 from hda_mil.system.files import fingerprint, writing
 
+_VERSION = "algorithm_version"  # the name under which a file records `Method.version`
+
 
 class Cache:
     """Finished fits. `common_inputs` is what they all depend on, such as the versions of the libraries.
 
-    Work with a user's own estimator is held in memory alone: nothing tells when its code has changed.
+    Work with a user's own estimator is only held in memory, since we cannot tell when its code has changed.
     """
 
     def __init__(self, folder: Path | None, common_inputs: object) -> None:
@@ -24,10 +26,12 @@ class Cache:
         self._held: dict[str, Arrays] = {}
 
     def get(self, candidates: list[Candidate], *inputs: object) -> Arrays | None:
+        """What was stored for these candidates of one method and these inputs, or None."""
         key, path = self._place(candidates, inputs)
         if key not in self._held and path:
             with suppress(FileNotFoundError, InputError):  # a damaged entry is simply made again
-                self._held[key] = read_arrays(path)
+                stored = read_arrays(path)
+                self._held[key] = {name: array for name, array in stored.items() if name != _VERSION}
         return self._held.get(key)
 
     def put(self, arrays: Mapping[str, Any], candidates: list[Candidate], *inputs: object) -> None:
@@ -35,11 +39,13 @@ class Cache:
         self._held[key] = {name: np.asarray(value) for name, value in arrays.items()}
         if path:
             with writing(path) as file:
-                save_arrays(file, arrays)
+                save_arrays(file, {**arrays, _VERSION: candidates[0].method.version})
 
     def _place(self, candidates: list[Candidate], inputs: object) -> tuple[str, Path | None]:
+        """The key of some work, and its file if it has one."""
         method = candidates[0].method
-        key = fingerprint(method.id, [repr(each.settings) for each in candidates], self._common_inputs, inputs)
+        settings = [repr(each.settings) for each in candidates]
+        key = fingerprint(method.id, method.version, settings, self._common_inputs, inputs)
         if self._folder is None or METHODS.get(method.id) is not method:
             return key, None
         return key, self._folder / f"{method.id}-{key[:24]}.npz"

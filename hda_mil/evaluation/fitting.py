@@ -1,4 +1,4 @@
-"""Fitting candidates on some bags and scoring them on others. Test labels never come here."""
+"""Fitting candidates on some bags and scoring them on others. This module never sees test labels."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hda_mil.errors import InputError
-from hda_mil.evaluation.methods import SUPERVISED, Candidate
+from hda_mil.evaluation.methods import Candidate
 from hda_mil.formats.bag_data import Array, BagData
 from hda_mil.mil.bags import Bags, as_bags
 from hda_mil.mil.base import BagClassifier
 from hda_mil.mil.folds import select_groups
-from hda_mil.mil.gamma import GammaRule
 from hda_mil.mil.nesting import fit_with_groups
+from hda_mil.mil.svm.cache import KernelCache, sharing_order
 from hda_mil.mil.targets import UnknownPositiveError, as_instance_labels, as_labels
 from hda_mil.system.files import checksum, fingerprint
 
@@ -20,6 +20,8 @@ _DETAILS = ("n_iter", "termination", "alpha", "approximate")
 
 
 class Training(NamedTuple):
+    """Checked training data. Labels are 1 for a positive bag or instance and 0 for a negative one."""
+
     bags: Bags
     labels: Array
     groups: Array | None
@@ -27,7 +29,6 @@ class Training(NamedTuple):
 
     @classmethod
     def of(cls, data: BagData) -> "Training":
-        """With 1 for a positive bag or instance and 0 for a negative one, whatever their labels were."""
         bags = as_bags(data.bags)
         try:
             classes, positive = as_labels(data.labels, bags)
@@ -55,49 +56,68 @@ class Training(NamedTuple):
         )
 
 
-def fit_each(candidates: Sequence[Candidate], training: Training, *, details: bool = True) -> Iterator[tuple[int, Any]]:
-    """Each candidate's position and fitted model, in an order in which neighbours share a kernel matrix.
+def fit_each(
+    candidates: Sequence[Candidate], training: Training, *, details: bool = True, cache: KernelCache | None = None
+) -> Iterator[tuple[int, Any]]:
+    """Yield each candidate's position and fitted model, in the order in which they share the most work.
 
-    Without `details`, a model skips the work that only describes its fit.
+    Without `details`, a model skips the work that only describes its fit. `cache` must be one of `training.bags`.
     """
-
-    def shared_work(position: int) -> list[str]:
-        return [str(candidates[position].settings.get(name)) for name in ("kernel", "width", "degree", "C")]
-
-    for position in sorted(range(len(candidates)), key=shared_work):
-        model = candidates[position].estimator()
-        if isinstance(model, GammaRule) and not details:
-            model.set_params(report_alpha=False)
+    if cache is None:
+        cache = KernelCache(training.bags)
+    for position in sharing_order([candidate.settings for candidate in candidates]):
+        method, model = candidates[position].method, candidates[position].estimator()
+        if method.without_details and not details:
+            model.set_params(**method.without_details)
         extras: dict[str, Any] = {}
-        if candidates[position].method.id == SUPERVISED:
+        if method.needs_instance_labels:
             known = training.instance_labels
             extras["instance_labels"] = None if known is None else training.bags.split(known)
-        fit_with_groups(model, _bags_for(model, training.bags), training.labels.copy(), training.groups, **extras)
+        fit_with_groups(model, _input_for(model, cache), training.labels.copy(), training.groups, **extras)
         yield position, model
 
 
-def predict_bags(model: Any, bags: Bags) -> Array:
-    return np.asarray(model.predict(_bags_for(model, bags))) == 1
+def fit_and_test(
+    candidates: Sequence[Candidate], training: Training, test_bags: Bags, *, details: bool = True
+) -> dict[int, dict[str, Any]]:
+    """Each candidate's `outcome` on the test bags, by its position. All candidates share their kernel matrices."""
+    cache = KernelCache(training.bags)
+    test_cache = KernelCache(test_bags, cache)
+    models = fit_each(candidates, training, details=details, cache=cache)
+    return {position: outcome(model, test_cache) for position, model in models}
 
 
-def outcome(model: Any, bags: Bags) -> dict[str, Any]:
-    """All that a model says of some bags and of its own fit. Scores that it does not give are NaN."""
-    given = _bags_for(model, bags)
-    said: dict[str, Any] = {"bag_predicted": predict_bags(model, bags), "bag_score": np.full(len(bags), np.nan)}
+def predict_bags(model: Any, cache: KernelCache) -> Array:
+    """True for each of the cache's bags that the model calls positive."""
+    return np.asarray(model.predict(_input_for(model, cache))) == 1
+
+
+def outcome(model: Any, bags: Bags | KernelCache) -> dict[str, Any]:
+    """A model's predictions and scores for some bags, and the details of its fit. Scores that it lacks are NaN."""
+    cache = bags if isinstance(bags, KernelCache) else KernelCache(bags)
+    given = _input_for(model, cache)
+    result: dict[str, Any] = {"bag_predicted": predict_bags(model, cache)}
     if hasattr(model, "decision_function"):
-        said["bag_score"] = np.asarray(model.decision_function(given), np.float64)
+        result["bag_score"] = np.asarray(model.decision_function(given), np.float64)
     elif hasattr(model, "predict_proba"):
-        said["bag_score"] = np.asarray(model.predict_proba(given), np.float64)[:, 1]
+        result["bag_score"] = np.asarray(model.predict_proba(given), np.float64)[:, 1]
+    else:
+        result["bag_score"] = np.full(len(cache.bags), np.nan)
+
     if hasattr(model, "predict_instances"):
-        said["instance_predicted"] = np.concatenate(model.predict_instances(given)) == 1
-        scored = hasattr(model, "score_instances")
-        said["instance_score"] = (
-            np.concatenate(model.score_instances(given)) if scored else np.full(len(bags.X), np.nan)
-        )
-    details = {name: getattr(model, f"{name}_", None) for name in _DETAILS}
-    return said | {name: value for name, value in details.items() if np.isscalar(value)}
+        result["instance_predicted"] = np.concatenate(model.predict_instances(given)) == 1
+        if hasattr(model, "score_instances"):
+            result["instance_score"] = np.concatenate(model.score_instances(given))
+        else:
+            result["instance_score"] = np.full(len(cache.bags.X), np.nan)
+
+    for name in _DETAILS:
+        value = getattr(model, f"{name}_", None)
+        if np.isscalar(value):
+            result[name] = value
+    return result
 
 
-def _bags_for(model: Any, bags: Bags) -> Bags | list[Array]:
-    """Our learners share one object. Any other gets a plain list, which it may change."""
-    return bags if isinstance(model, BagClassifier) else [bag.copy() for bag in bags]
+def _input_for(model: Any, cache: KernelCache) -> KernelCache | list[Array]:
+    """Our learners take the cache. Any other estimator gets a plain list of copies, which it is free to change."""
+    return cache if isinstance(model, BagClassifier) else [bag.copy() for bag in cache.bags]

@@ -1,9 +1,12 @@
-"""The table of methods. A new learner is one file in `mil` and one line here."""
+"""The table of methods. A new learner is one file, in any package, and one line here.
+
+A learner is imported only when it is first fitted, since scikit-learn alone takes a second to import.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from itertools import product
+from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
 from hda_mil.core.settings import suggest
@@ -11,7 +14,7 @@ from hda_mil.errors import InputError
 
 Grid = Mapping[str, Sequence[Any]]
 
-SUPERVISED = "supervised"  # the one method that is shown instance labels
+SUPERVISED = "supervised"  # the reference that reports draw apart from the multiple-instance methods
 OTHER_START = {"bag-margin": "bag-margin-classic", "bag-margin-classic": "bag-margin"}
 
 _C = (0.1, 1.0, 10.0, 100.0)
@@ -30,30 +33,55 @@ class Candidate(NamedTuple):
     settings: dict[str, Any]
 
     def estimator(self) -> Any:
+        """A new, unfitted estimator with these settings."""
         from sklearn.base import clone
 
-        learner = self.method.learner
-        if isinstance(learner, str):
-            return getattr(import_module("hda_mil.mil"), learner)(**self.method.fixed, **self.settings)
-        estimator = clone(learner, safe=False)
+        if isinstance(self.method.learner, str):
+            return self.method.learner_class()(**self.method.fixed, **self.settings)
+        estimator = clone(self.method.learner, safe=False)
         return estimator.set_params(**self.settings) if self.settings else estimator
 
 
 @dataclass(frozen=True, eq=False)
 class Method:
+    """An entry of the table: a learner, the settings to choose among, and what the learner needs."""
+
     id: str
     name: str
     """As the papers print it."""
     learner: Any
-    """An estimator, or the name of a class in `hda_mil.mil`, which is slow to import."""
+    """A class that takes `scale`, written as "module:Class"; or a user's estimator."""
     fixed: Mapping[str, Any] = field(default_factory=dict)
+    """Arguments that the class always gets."""
     grid: Grid | None = None
-    """The settings to choose among. None stands for the kernels and their grids."""
+    """The settings to choose among. None stands for `KERNEL_GRIDS`."""
+    version: int = 1
+    """Of the algorithm. Raise it with any change that alters results, so that cached fits are made again."""
+    needs_instance_labels: bool = False
+    """Whether `fit` must be given `instance_labels`."""
+    needs_extra: str | None = None
+    """The extra of this package that installs what the learner imports."""
+    without_details: Mapping[str, Any] = field(default_factory=dict)
+    """Parameters that skip work which only describes a fit. They must change no prediction."""
+
+    def learner_class(self) -> Any:
+        try:
+            return resolve_name(self.learner)
+        except ImportError as error:
+            if self.needs_extra is None:
+                raise
+            raise InputError(
+                f"{self.name} needs the extra {self.needs_extra!r} ({error}). "
+                f'Install it with `pip install ".[{self.needs_extra}]"` in the clone.'
+            ) from error
 
     def candidates(self, kernels: Iterable[str], scale: bool | Literal["auto"] = "auto") -> list[Candidate]:
-        """Every combination of settings. `scale` is for our own learners: a user's estimator keeps its own."""
+        """Every combination of settings. `scale` applies to the table's learners; a user's estimator keeps its own."""
         scaling = {"scale": scale} if scale != "auto" and isinstance(self.learner, str) else {}
-        grids = {"": self.grid} if self.grid is not None else {k: {"kernel": [k], **KERNEL_GRIDS[k]} for k in kernels}
+        if self.grid is None:
+            grids: dict[str, Grid] = {kernel: {"kernel": [kernel], **KERNEL_GRIDS[kernel]} for kernel in kernels}
+        else:
+            grids = {"": self.grid}
         return [
             Candidate(self, kernel, dict(zip(grid, values, strict=True)) | scaling)
             for kernel, grid in grids.items()
@@ -61,36 +89,44 @@ class Method:
         ]
 
 
+_WITHOUT_ALPHA = {"report_alpha": False}
+
+
+def _combining_rule(rule: str, name: str) -> Method:
+    return Method(f"{rule}-rule", name, "hda_mil.mil:GammaRule", {"rule": rule}, without_details=_WITHOUT_ALPHA)
+
+
 METHODS = {
     method.id: method
     for method in (
-        Method("instance-margin", "mi-SVM", "InstanceMarginSVM"),
-        Method("bag-margin", "MI-SVM", "BagMarginSVM"),
-        Method("bag-margin-classic", "MI-SVM (classic start)", "BagMarginSVM", {"start": "feature-mean"}),
-        Method("gamma-rule", "γ-rule", "GammaRule"),
-        Method("sum-rule", "Sum rule", "GammaRule", {"rule": "sum"}),
-        Method("product-rule", "Product rule", "GammaRule", {"rule": "product"}),
-        Method("presence-rule", "Presence rule", "GammaRule", {"rule": "presence"}),
-        Method("vote-rule", "Vote rule", "GammaRule", {"rule": "vote"}),
-        Method("mean-rule", "Mean rule", "GammaRule", {"rule": "mean"}),
-        Method("single-instance", "Single-instance SVM", "SingleInstanceSVM"),
-        Method("set-kernel", "Set kernel", "SetKernelSVM"),
-        Method("miles", "MILES", "MILES", grid=KERNEL_GRIDS["rbf"]),
-        Method("mind", "MInD", "MInD"),
-        Method("auto", "AutoMIL", "AutoMIL", grid={}),
-        Method(SUPERVISED, "Supervised", "SupervisedSVM"),
+        Method("instance-margin", "mi-SVM", "hda_mil.mil:InstanceMarginSVM"),
+        Method("bag-margin", "MI-SVM", "hda_mil.mil:BagMarginSVM"),
+        Method("bag-margin-classic", "MI-SVM (classic start)", "hda_mil.mil:BagMarginSVM", {"start": "feature-mean"}),
+        _combining_rule("gamma", "γ-rule"),
+        _combining_rule("sum", "Sum rule"),
+        _combining_rule("product", "Product rule"),
+        _combining_rule("presence", "Presence rule"),
+        _combining_rule("vote", "Vote rule"),
+        _combining_rule("mean", "Mean rule"),
+        Method("single-instance", "Single-instance SVM", "hda_mil.mil:SingleInstanceSVM"),
+        Method("set-kernel", "Set kernel", "hda_mil.mil:SetKernelSVM"),
+        Method("miles", "MILES", "hda_mil.mil:MILES", grid=KERNEL_GRIDS["rbf"]),
+        Method("mind", "MInD", "hda_mil.mil:MInD"),
+        Method("auto", "AutoMIL", "hda_mil.mil:AutoMIL", grid={}),
+        Method(SUPERVISED, "Supervised", "hda_mil.mil:SupervisedSVM", needs_instance_labels=True),
     )
 }
 
 
 def gather_methods(identifiers: Iterable[str], estimators: Mapping[str, Any] | None) -> list[Method]:
-    """Ours, then the user's. Each of those is an estimator, or a pair of an estimator and a grid of its settings."""
+    """The named methods of the table, then the user's `estimators`. Each is an estimator or (estimator, grid)."""
     methods = [METHODS[identifier] for identifier in identifiers]
     for name, given in (estimators or {}).items():
         if not name or any(name in (method.id, method.name) for method in METHODS.values()):
             raise InputError(f"{name!r} cannot name your estimator: a name must be new and not empty.")
         estimator, grid = given if isinstance(given, tuple) else (given, {})
-        methods.append(Method(name, name, estimator, grid=grid))
+        without_details = _WITHOUT_ALPHA if hasattr(estimator, "report_alpha") else {}
+        methods.append(Method(name, name, estimator, grid=grid, without_details=without_details))
     if not methods:
         raise InputError("There is no method to evaluate.")
     return methods

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hda_mil.evaluation.cache import Cache
-from hda_mil.evaluation.fitting import Training, fit_each, outcome
+from hda_mil.evaluation.fitting import Training, fit_and_test
 from hda_mil.evaluation.methods import METHODS, OTHER_START, SUPERVISED, Candidate, Method
 from hda_mil.evaluation.selection import best, held_out_predictions, pooled_scores
 from hda_mil.evaluation.settings import EvaluationSettings
@@ -182,4 +182,4 @@ def _predict_fold(task: tuple[Path, list[Candidate], Fold]) -> Array:
 def _train_and_test(task: tuple[Path, list[Candidate], Path]) -> dict[int, dict[str, Any]]:
     training, candidates, testing = task
     bags = as_bags(load_bags(testing).bags)
-    return {i: outcome(model, bags) for i, model in fit_each(candidates, Training.of(load_bags(training)))}
+    return fit_and_test(candidates, Training.of(load_bags(training)), bags)

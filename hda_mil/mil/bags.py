@@ -1,9 +1,11 @@
 """Bags, checked in one place."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from statistics import mode
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,20 +16,23 @@ from hda_mil.errors import InputError
 Array = NDArray[Any]
 BagsLike = Iterable[Any]
 """A list of (instances × features) arrays, nested lists, DataFrames or sparse matrices, or one 3-D array."""
-Value = TypeVar("Value")
 
 
+@dataclass(frozen=True, eq=False)
 class Bags:
-    """Checked bags, stacked into one matrix `X`.
+    """Checked bags, stacked into one matrix."""
 
-    Learners that are given the same object share what they work out from it, above all the kernel matrix.
-    """
+    X: Array
+    """Instances × features, one bag after another."""
+    sizes: Array
+    """The number of instances in each bag."""
+    column_names: list[object] | None = None
+    """Known only where the bags were DataFrames."""
 
-    def __init__(self, X: Array, sizes: Array) -> None:
-        self.X, self.sizes = X, sizes
-        self.starts = np.cumsum(sizes) - sizes
-        self.names: list[object] | None = None  # of the columns, where the bags were DataFrames
-        self._memory: dict[str, tuple[Hashable, Any]] = {}
+    @cached_property
+    def starts(self) -> Array:
+        """The row of `X` at which each bag begins."""
+        return np.cumsum(self.sizes) - self.sizes
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -41,14 +46,15 @@ class Bags:
     def rows_of(self, indices: Array) -> Array:
         """The rows of `X` that these bags hold."""
         sizes = self.sizes[indices]
-        return np.repeat(self.starts[indices] - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+        new_starts = np.cumsum(sizes) - sizes
+        return np.repeat(self.starts[indices] - new_starts, sizes) + np.arange(sizes.sum())
 
     def split(self, values: Array) -> list[Array]:
-        """A value for each instance, as one array a bag."""
+        """Cut an array with a value for each instance into one array for each bag."""
         return [values[start:end] for start, end in pairwise([*self.starts, len(values)])]
 
     def spread(self, values: Array) -> Array:
-        """A value for each bag, repeated for its instances."""
+        """Repeat each bag's value for all of its instances."""
         return np.repeat(values, self.sizes)
 
     def max(self, values: Array) -> Array:
@@ -60,7 +66,7 @@ class Bags:
         return sparse.csr_array((self.spread(factors).astype(dtype), np.arange(n), np.append(self.starts, n)))
 
     def sum(self, values: Array) -> Array:
-        """Over each bag's rows of `values`. A sparse product is many times faster than `add.reduceat`."""
+        """Sum each bag's rows of `values`. A sparse product is many times faster than `add.reduceat`."""
         return self.summing(np.ones(len(self)), np.float64) @ values
 
     def mean(self, values: Array) -> Array:
@@ -70,13 +76,6 @@ class Bags:
         """The row of each bag's first largest value."""
         rows = np.flatnonzero(values == self.spread(self.max(values)))
         return rows[np.searchsorted(rows, self.starts)]
-
-    def remember(self, name: str, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """`compute()`, or its last result if that had the same key. One value is kept under each name."""
-        if name not in self._memory or self._memory[name][0] != key:
-            self._memory.pop(name, None)  # free the old matrix before the new one is made
-            self._memory[name] = key, compute()
-        return self._memory[name][1]
 
 
 def as_bags(bags: BagsLike, n_features: int | None = None) -> Bags:
@@ -95,7 +94,7 @@ def as_bags(bags: BagsLike, n_features: int | None = None) -> Bags:
 
 
 def stack_bags(bags: BagsLike, n_features: int | None = None) -> Bags:
-    """`as_bags`, but with any values allowed, as an imputer needs."""
+    """Like `as_bags`, but NaN and infinity are allowed, so that an imputer can fill them in."""
     if len(getattr(bags, "shape", ())) == 2:
         raise InputError("Bags must be a list with one (instances × features) array a bag, not one matrix.")
     bags = list(bags)
@@ -108,13 +107,17 @@ def stack_bags(bags: BagsLike, n_features: int | None = None) -> Bags:
         if width != expected:
             whose = "training" if n_features else "other"
             raise InputError(f"Bag {number} has {width} features, but the {whose} bags have {expected}.")
-    stacked = Bags(np.concatenate(arrays), np.array([len(array) for array in arrays]))
+    return Bags(np.concatenate(arrays), np.array([len(array) for array in arrays]), _column_names(bags))
+
+
+def _column_names(bags: list[Any]) -> list[object] | None:
+    names = None
     for number, bag in enumerate(bags):
         if hasattr(bag, "columns"):
-            stacked.names = stacked.names or list(bag.columns)
-            if list(bag.columns) != stacked.names:
+            names = names or list(bag.columns)
+            if list(bag.columns) != names:
                 raise InputError(f"Bag {number} has other columns than the bags before it, or another order of them.")
-    return stacked
+    return names
 
 
 def _as_array(number: int, bag: Any) -> Array:

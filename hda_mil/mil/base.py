@@ -1,4 +1,4 @@
-"""What every learner has in common: it is checked here, and writes only its own algorithm."""
+"""The base classes of the learners. They check the input, so that a learner implements only its algorithm."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
@@ -10,7 +10,8 @@ from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted
 
 from hda_mil.errors import InputError
-from hda_mil.mil.bags import Array, Bags, BagsLike, as_bags
+from hda_mil.mil.bags import Array, BagsLike, as_bags
+from hda_mil.mil.svm.cache import KernelCache
 from hda_mil.mil.targets import as_labels
 
 
@@ -24,50 +25,71 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):
     __metadata_request__predict: ClassVar = {"bags": UNUSED}
     __metadata_request__decision_function: ClassVar = {"bags": UNUSED}
 
-    def fit(self, bags: BagsLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn from one label a bag. A learner that validates internally keeps each of `groups` together."""
-        checked, positive = self._begin_fit(bags, y)
-        if groups is not None and np.shape(groups) != (len(checked),):
-            raise InputError(f"groups has shape {np.shape(groups)}. Give one group for each of {len(checked)} bags.")
-        self._fit(checked, positive, None if groups is None else np.asarray(groups))
+    def fit(self, bags: BagsLike | KernelCache, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn from one label for each bag.
+
+        Parameters
+        ----------
+        bags : list of arrays of shape (instances, features)
+            Nested lists, DataFrames, sparse matrices and one 3-D array work too.
+        y : array-like of shape (bags,)
+            Two different labels, of any type.
+        groups : array-like of shape (bags,), default=None
+            A learner that validates internally keeps the bags of a group in the same fold.
+
+        Returns
+        -------
+        self
+        """
+        cache, positive = self._begin_fit(bags, y)
+        if groups is not None and np.shape(groups) != positive.shape:
+            raise InputError(f"groups has shape {np.shape(groups)}. Give one group for each of {len(positive)} bags.")
+        self._fit(cache, positive, None if groups is None else np.asarray(groups))
         return self
 
-    def decision_function(self, bags: BagsLike) -> Array:
-        """One score a bag, above 0 for `classes_[1]`, as scikit-learn expects."""
+    def decision_function(self, bags: BagsLike | KernelCache) -> Array:
+        """Return a score for each bag. It is above 0 for `classes_[1]`, as scikit-learn expects."""
         return self._score_bags(self._checked(bags)) * self._orientation
 
-    def predict(self, bags: BagsLike) -> Array:
+    def predict(self, bags: BagsLike | KernelCache) -> Array:
+        """Return a label for each bag, one of the two that `fit` was given."""
         return self._labels(self._score_bags(self._checked(bags)))
 
     @abstractmethod
-    def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None: ...
+    def _fit(self, cache: KernelCache, positive: Array, groups: Array | None) -> None:
+        """Learn from `cache.bags`. `positive` is True for each bag that holds the concept."""
 
     @abstractmethod
-    def _score_bags(self, bags: Bags) -> Array: ...
+    def _score_bags(self, cache: KernelCache) -> Array:
+        """A score for each of `cache.bags`, above 0 for the concept."""
 
     @property
     def _orientation(self) -> int:
-        """Turns a score for the concept into one for `classes_[1]`, and back."""
+        """The factor, 1 or −1, between a score for the concept and a score for `classes_[1]`."""
         return 1 if self.positive_class_ == self.classes_[1] else -1
 
     def _named_positive(self) -> Any:
         """The label that the user has called positive, or None."""
         return self.positive
 
-    def _begin_fit(self, bags: BagsLike, y: ArrayLike) -> tuple[Bags, Array]:
-        checked = as_bags(bags)
-        self._negative_and_positive, positive = as_labels(y, checked, self._named_positive())
-        self.classes_, self.positive_class_ = np.sort(self._negative_and_positive), self._negative_and_positive[1]
-        self._column_names = checked.names
-        self.n_features_in_ = checked.X.shape[1]
-        return checked, positive
+    def _begin_fit(self, bags: BagsLike | KernelCache, y: ArrayLike) -> tuple[KernelCache, Array]:
+        """Check the training data, and record its classes and columns. Also return which bags are positive."""
+        cache = bags if isinstance(bags, KernelCache) else KernelCache(as_bags(bags))
+        self._negative_and_positive, positive = as_labels(y, cache.bags, self._named_positive())
+        self.classes_ = np.sort(self._negative_and_positive)
+        self.positive_class_ = self._negative_and_positive[1]
+        self._column_names = cache.bags.column_names
+        self.n_features_in_ = cache.bags.X.shape[1]
+        return cache, positive
 
-    def _checked(self, bags: BagsLike) -> Bags:
+    def _checked(self, bags: BagsLike | KernelCache) -> KernelCache:
+        """Check bags that are to be scored against the training bags."""
         check_is_fitted(self)
-        checked = as_bags(bags, self.n_features_in_)
-        if checked.names and self._column_names and checked.names != self._column_names:
+        cache = bags if isinstance(bags, KernelCache) else KernelCache(as_bags(bags, self.n_features_in_))
+        names = cache.bags.column_names
+        if names and self._column_names and names != self._column_names:
             raise InputError("The bags have other columns than the training bags, or another order of them.")
-        return checked
+        return cache
 
     def _labels(self, scores: Array) -> Array:
         return self._negative_and_positive[(scores > 0).astype(int)]
@@ -80,22 +102,24 @@ class BagClassifier(ClassifierMixin, BaseEstimator, ABC):
 
 
 class InstanceClassifier(BagClassifier):
-    """A classifier of bags that labels their instances too. Unless it says otherwise, a bag scores as its best."""
+    """A classifier of bags that also labels instances. By default a bag's score is its highest instance score."""
 
-    def score_instances(self, bags: BagsLike) -> list[Array]:
-        """One array a bag, above 0 for a positive instance."""
-        checked = self._checked(bags)
-        return checked.split(self._score_instances(checked))
+    def score_instances(self, bags: BagsLike | KernelCache) -> list[Array]:
+        """Return an array of scores for each bag. A score is above 0 for a positive instance."""
+        cache = self._checked(bags)
+        return cache.bags.split(self._score_instances(cache))
 
-    def predict_instances(self, bags: BagsLike) -> list[Array]:
+    def predict_instances(self, bags: BagsLike | KernelCache) -> list[Array]:
+        """Return an array of instance labels for each bag."""
         return [self._labels(scores) for scores in self.score_instances(bags)]
 
-    def witnesses(self, bags: BagsLike) -> Array:
-        """The index, within each bag, of its most positive instance."""
+    def witnesses(self, bags: BagsLike | KernelCache) -> Array:
+        """Return the index, within each bag, of the instance with the highest score."""
         return np.array([scores.argmax() for scores in self.score_instances(bags)])
 
     @abstractmethod
-    def _score_instances(self, bags: Bags) -> Array: ...
+    def _score_instances(self, cache: KernelCache) -> Array:
+        """A score for each row of `cache.bags.X`, above 0 for the concept."""
 
-    def _score_bags(self, bags: Bags) -> Array:
-        return bags.max(self._score_instances(bags))
+    def _score_bags(self, cache: KernelCache) -> Array:
+        return cache.bags.max(self._score_instances(cache))

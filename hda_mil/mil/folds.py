@@ -42,7 +42,7 @@ def stratified_folds(positive: Array, groups: Array | None, count: int, seed: in
 
 
 def folds_if_possible(positive: Array, groups: Array | None, count: int, seed: int) -> list[Fold]:
-    """Folds that keep groups together; or else, if a class is one group, plain folds; or else none."""
+    """Folds that keep groups together. If a class is one group, ignore the groups; if it is one bag, give none."""
     with suppress(InputError):
         return stratified_folds(positive, groups, count, seed)
     return [] if groups is None else folds_if_possible(positive, None, count, seed)

@@ -19,7 +19,7 @@ def parts_of(estimator: Any) -> list[Any]:
 def fit_with_groups(estimator: Any, X: Any, y: Array, groups: Array | None, **extras: Any) -> Any:
     """Fit the estimator and return it. Every learner and splitter within it that takes `groups` gets them.
 
-    Its parts may be told to request `groups`, so give it a clone.
+    This may change the metadata requests of the estimator's parts, so pass a clone.
     """
     if groups is not None and _fit_takes_groups(estimator):
         estimator.fit(X, y, groups=groups, **extras)
@@ -43,7 +43,7 @@ def _splits_by_groups(part: Any) -> bool:
 
 
 def _request_groups(estimator: Any) -> None:
-    """For each part that takes groups and has not said whether it wants them."""
+    """Request `groups` for each part that takes them, unless the user has set that request."""
     for part in filter(_fit_takes_groups, parts_of(estimator)):
         request = get_routing_for_object(part)
         if hasattr(part, "set_fit_request") and hasattr(request, "fit") and request.fit.requests.get("groups") is None:

@@ -6,11 +6,11 @@ from typing import Literal, Self
 import numpy as np
 
 from hda_mil.errors import InputError
-from hda_mil.mil.bags import Array, Bags
+from hda_mil.mil.bags import Array
 
 Scale = bool | Literal["auto"]
 
-_LARGEST_VALUE = 1e6  # after scaling; keeps a wild test value from overflowing
+_LARGEST_VALUE = 1e6  # after scaling; keeps an extreme test value from overflowing a kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +57,6 @@ class Scaler:
         scaled = (X if self.varying.all() else X[:, self.varying]) - self.mean
         scaled /= self.unit
         return np.clip(scaled, -_LARGEST_VALUE, _LARGEST_VALUE, out=scaled)
-
-    def of(self, bags: Bags) -> Array:
-        return bags.remember("scaled", self, lambda: self(bags.X))
 
 
 def _sparse_weights(mean: Array, deviation: Array, density: Array, dense_columns: int) -> Array:

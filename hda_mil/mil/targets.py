@@ -17,7 +17,7 @@ class UnknownPositiveError(InputError):
 def as_labels(y: ArrayLike, bags: Bags, positive: Any = None) -> tuple[Array, Array]:
     """The negative and the positive class, and whether each bag is positive.
 
-    `positive` names the positive class. It is needed for words that do not plainly say, as musk and non-musk do.
+    `positive` names the positive class. It is needed unless the labels show which it is, as musk and non-musk do.
     """
     if isinstance(y, list | tuple) or getattr(y, "dtype", None) == np.dtype(object):
         for number, label in enumerate(y):  # type: ignore[arg-type]

@@ -7,8 +7,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 from hda_mil import mil
-from hda_mil.mil import svm
-from hda_mil.mil.wrappers import best_threshold
+from hda_mil.mil.learners import kernel_learner
+from hda_mil.mil.learners.wrappers import best_threshold
 from tests.support import planted
 
 BAGS, LABELS, TRUTH = planted(distance=3)
@@ -85,7 +85,7 @@ def test_the_best_threshold_lies_in_the_gap():
 def test_past_the_limit_the_approximation_is_used_and_ranks_as_well(learner, kernel, monkeypatch):
     train, test = (planted(seed, 50, 50, distance=4)[:2] for seed in (0, 1))
     exact = learner(kernel=kernel).fit(*train)
-    monkeypatch.setattr(svm, "MOST_EXACT", 500)
+    monkeypatch.setattr(kernel_learner, "MAX_EXACT_INSTANCES", 500)
     rough = learner(kernel=kernel).fit(*train)
     assert (exact.approximate_, rough.approximate_) == (False, True)
     assert (

@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from hda_mil.mil import BagMarginSVM, InstanceMarginSVM
-from hda_mil.mil.solver import solve
+from hda_mil.mil.svm.solver import solve
 from tests.support import planted
 
 BAGS, LABELS, _ = planted(concept=6, distance=3.0)

@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 from hda_mil.mil import GammaRule, two_gaussians
 from hda_mil.mil.bags import as_bags
 from hda_mil.mil.folds import stratified_folds
-from hda_mil.mil.rules import RULES, concept_posterior, concept_score
+from hda_mil.mil.learners.rules import RULES, concept_posterior, concept_score
 from tests.support import ROOT, planted
 
 BAGS, LABELS, _ = planted()

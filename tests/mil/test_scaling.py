@@ -13,6 +13,7 @@ from hda_mil import InputError, crossval, load_bags, mil
 from hda_mil.evaluation.methods import METHODS, gather_methods
 from hda_mil.mil.bags import as_bags
 from hda_mil.mil.scaling import Scaler
+from hda_mil.mil.svm.cache import KernelCache
 from tests.mil.test_contract import BAGS, LABELS, LEARNERS
 
 TEXT_LABELS = np.arange(90) % 2
@@ -102,7 +103,7 @@ def test_without_scaling_a_users_classifier_gets_the_raw_counts():
 @pytest.mark.parametrize("learner", LEARNERS[:-1], ids=lambda learner: type(learner).__name__)
 def test_learners_that_share_bags_each_get_their_own_scale(learner):
     bags = [bag * [100, 1, 1, 1, 1] for bag in BAGS]
-    shared, scores = as_bags(bags), {}
+    shared, scores = KernelCache(as_bags(bags)), {}
     for scale in (True, False):
         model = clone(learner).set_params(scale=scale)
         scores[scale] = model.fit(shared, LABELS).decision_function(shared)

@@ -1,7 +1,7 @@
 """The equations of Li, Tax, Duin and Loog (2013), by their numbers there.
 
 α is the share of a positive bag's instances that come from the concept, β the share of positive bags, and
-P(+|x) the posterior that an instance's *bag* is positive. Posteriors travel as log-odds, so that a product
+P(+|x) the posterior that an instance's *bag* is positive. Posteriors are passed as log-odds, so that a product
 over a thousand instances is a sum.
 """
 
@@ -20,12 +20,12 @@ _TIE = 1e-12  # where the paper has ≥, a tie is positive; a score is positive 
 
 
 def concept_posterior(log_odds: Array, alpha: float, beta: float) -> Array:
-    """P(C|x), by (7)."""
+    """P(C|x), by equation 7."""
     return np.clip(1 - expit(-log_odds) * (1 - alpha * beta) / (1 - beta), 0, 1)
 
 
 def concept_score(log_odds: Array, alpha: float, beta: float) -> Array:
-    """Above 0 for an instance that (15) gives to the concept."""
+    """Above 0 for an instance that equation 15 assigns to the concept."""
     return log_odds - np.log((1 + beta - 2 * alpha * beta) / (1 - beta)) + _TIE
 
 
@@ -33,7 +33,7 @@ def _deciding_score(bags: Bags, scores: Array, needed: Array) -> Array:
     """Each bag's `needed`-th highest instance score, which is above 0 just when that many instances are.
 
     A count of instances would decide the same, but would tie for all the bags that have none. Where a bag needs no
-    instance, or more than it has, its size has decided, and the instances only rank it among such bags.
+    instance, or more than it has, its size alone decides its label, and the score only ranks it among such bags.
     """
     highest_first = scores[np.lexsort((-scores, bags.spread(np.arange(len(bags)))))]
     deciding = highest_first[bags.starts + np.clip(needed, 1, bags.sizes).astype(int) - 1]
@@ -43,17 +43,17 @@ def _deciding_score(bags: Bags, scores: Array, needed: Array) -> Array:
 
 
 def _product(bags: Bags, log_odds: Array, alpha: float, beta: float) -> Array:
-    """(5)."""
+    """The product rule, equation 5."""
     return bags.sum(log_odds) - (bags.sizes - 1) * logit(beta) + _TIE
 
 
 def _sum(bags: Bags, log_odds: Array, alpha: float, beta: float) -> Array:
-    """(6)."""
+    """The sum rule, equation 6."""
     return bags.sum(2 * expit(log_odds) - 1) + (1 - bags.sizes) * (2 * beta - 1) + _TIE
 
 
 def _gamma(bags: Bags, log_odds: Array, alpha: float, beta: float) -> Array:
-    """(10): the share of concept instances reaches a threshold."""
+    """The γ-rule, equation 10: the share of concept instances reaches a threshold."""
     threshold = (1 - alpha * beta) * (1 - 2 * beta) / (2 * (1 - beta) * bags.sizes) + alpha * beta
     needed = np.ceil((threshold - _TIE) * bags.sizes)
     return _deciding_score(bags, concept_score(log_odds, alpha, beta), needed)
@@ -83,11 +83,11 @@ RULES: dict[Rule, Callable[[Bags, Array, float, float], Array]] = {
 
 
 def estimate_alpha(posteriors: Array, in_positive_bag: Array, beta: float, estimator: AlphaEstimator) -> float:
-    """Section 5, from held-out P(+|x). "ratio" is Elkan and Noto's estimator, and "threshold" the paper's own."""
+    """Estimate α from held-out P(+|x), by section 5. "threshold" is the paper's way, and "ratio" Elkan and Noto's."""
     theta = max(1 - posteriors[~in_positive_bag].mean(), 1e-12)
     of_positive_bags = posteriors[in_positive_bag]
     if estimator == "ratio":
         alpha = (theta + beta - 1) / (theta * beta)
     else:
         alpha = np.mean(of_positive_bags > (1 - theta + of_positive_bags.max()) / 2)
-    return float(np.clip(alpha, 1 / len(of_positive_bags), 1))  # at 0, (10) would call every bag positive
+    return float(np.clip(alpha, 1 / len(of_positive_bags), 1))  # at 0, equation 10 would call every bag positive

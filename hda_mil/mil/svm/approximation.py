@@ -9,8 +9,9 @@ from scipy.optimize import minimize_scalar
 from sklearn.kernel_approximation import Nystroem
 
 from hda_mil.mil.bags import Array
-from hda_mil.mil.kernels import Kernel, Space, blocks
-from hda_mil.mil.machines import Costs, Machine, Scorer, Solution, instance_costs
+from hda_mil.mil.svm.fitted import FittedSVM
+from hda_mil.mil.svm.kernels import Kernel, Space, blocks
+from hda_mil.mil.svm.machines import Costs, Machine, Solution, instance_costs
 
 _COMPONENTS = 600
 _NEWTON_STEPS = 50
@@ -35,29 +36,50 @@ class ApproximateMachine(Machine):
         return cls(space, kernel, _transform(features, space.points), features)
 
     def fit(self, targets: Array, costs: Costs, start: Solution | None = None) -> Solution:
-        """Keerthi and DeCoste's method: ridge regression on the instances inside the margin, until they stay."""
-        weights = instance_costs(targets, costs) / 2  # at the boundary, squared slack then pulls as plain slack does
+        """Keerthi and DeCoste's method: repeat ridge regression on the instances that lie inside the margin.
+
+        Unlike `LinearSVC` it can start from the last solution. `benchmarks/learners.py` compares the two.
+        """
+        weights = instance_costs(targets, costs) / 2  # gives squared slack the gradient of plain slack at score 0
 
         def solution(w: Array, intercept: float, scores: Array) -> Solution:
-            return Solution(w, intercept, scores, w @ w / 2 + weights @ np.maximum(0, 1 - targets * scores) ** 2)
+            slack = np.maximum(0, 1 - targets * scores)
+            return Solution(w, intercept, scores, objective=w @ w / 2 + weights @ slack**2)
 
         def between(share: float, old: Solution, new: Solution) -> Solution:
-            return solution(*(a + share * (b - a) for a, b in zip(old[:3], new[:3], strict=True)))  # type: ignore[operator]
+            return solution(
+                old.coefficients + share * (new.coefficients - old.coefficients),
+                old.intercept + share * (new.intercept - old.intercept),
+                old.scores + share * (new.scores - old.scores),
+            )
 
-        w, intercept = (np.zeros(self.matrix.shape[1]), 0.0) if start is None else start[:2]
+        def objective_between(share: float, old: Solution, new: Solution) -> float:
+            return between(share, old, new).objective
+
+        if start is None:
+            w, intercept = np.zeros(self.matrix.shape[1]), 0.0
+        else:
+            w, intercept = start.coefficients, start.intercept
         current = solution(w, intercept, self._scores(w, intercept))
         for _ in range(_NEWTON_STEPS):
-            w, intercept = self._ridge(targets, weights * (targets * current.scores < 1))
-            ends = current, solution(w, intercept, self._scores(w, intercept))
-            share = minimize_scalar(lambda *at: between(*at).objective, bounds=(0, 2), args=ends).x
-            previous, current = current, between(share, *ends)
+            inside_margin = targets * current.scores < 1
+            w, intercept = self._ridge(targets, weights * inside_margin)
+            previous, proposed = current, solution(w, intercept, self._scores(w, intercept))
+            share = minimize_scalar(objective_between, bounds=(0, 2), args=(previous, proposed)).x
+            current = between(share, previous, proposed)
             if previous.objective - current.objective <= 1e-4 * current.objective:
                 break
         return current
 
-    def scorer(self, solution: Solution) -> Scorer:
-        coefficients = solution.coefficients @ self.features.normalization_
-        return Scorer(self.space.scaler, self.kernel, self.features.components_, coefficients, solution.intercept)
+    def fitted_svm(self, solution: Solution) -> FittedSVM:
+        return FittedSVM(
+            scaler=self.space.scaler,
+            kernel=self.kernel,
+            support_vectors=self.features.components_,
+            coefficients=solution.coefficients @ self.features.normalization_,
+            intercept=solution.intercept,
+            support_rows=None,
+        )
 
     def with_points(self, points: Array) -> Self:
         return replace(self, matrix=np.vstack([self.matrix, _transform(self.features, points)]))
@@ -65,8 +87,8 @@ class ApproximateMachine(Machine):
     def with_sums(self, weights: Any) -> Self:
         return replace(self, matrix=np.vstack([self.matrix, weights @ self.matrix]))
 
-    def fit_sums(self, weights: Any, targets: Array, costs: Costs) -> Scorer:
-        return self.scorer(replace(self, matrix=weights @ self.matrix).fit(targets, costs))
+    def fit_sums(self, weights: Any, targets: Array, costs: Costs) -> FittedSVM:
+        return self.fitted_svm(replace(self, matrix=weights @ self.matrix).fit(targets, costs))
 
     def _scores(self, w: Array, intercept: float) -> Array:
         return (self.matrix @ w.astype(np.float32)).astype(np.float64) + intercept
@@ -84,6 +106,6 @@ class ApproximateMachine(Machine):
 
 
 def _transform(features: Nystroem, points: Array) -> Array:
-    """In double precision, since a kernel of low rank has a huge normalisation."""
+    """Nyström's features. They are computed in double precision, since a kernel of low rank magnifies rounding."""
     parts = (block.astype(np.float64) for block in blocks(points, _COMPONENTS))
     return np.vstack([features.transform(part).astype(np.float32) for part in parts])

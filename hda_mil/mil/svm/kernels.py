@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hda_mil.mil.bags import Array, Bags
+from hda_mil.mil.bags import Array
 from hda_mil.mil.scaling import Scale, Scaler
 
 KernelName = Literal["linear", "poly", "rbf"]
@@ -15,7 +15,7 @@ _BLOCK = 2**22
 
 
 def blocks(rows: Array, width: int) -> list[Array]:
-    """The rows in parts, each small enough to be set against `width` others in memory."""
+    """Cut the rows into blocks, so that a matrix of one block × `width` columns takes little memory."""
     step = max(1, _BLOCK // max(1, width))
     return [rows[start : start + step] for start in range(0, len(rows), step)]
 
@@ -55,15 +55,11 @@ class Kernel(NamedTuple):
 
 
 class Space:
-    """Training instances, scaled. Single precision, in which libsvm too keeps its kernel values."""
+    """The scaled training instances, in single precision, which libsvm also uses for kernel values."""
 
     def __init__(self, X: Array, scale: Scale) -> None:
         self.scaler = Scaler.fit(X, scale)
         self.points = self.scaler(X).astype(np.float32)
-
-    @classmethod
-    def of(cls, bags: Bags, scale: Scale) -> "Space":
-        return bags.remember("space", scale, lambda: cls(bags.X, scale))
 
     @cached_property
     def dots(self) -> Array:
@@ -71,19 +67,22 @@ class Space:
 
     @cached_property
     def median_squared_distance(self) -> float:
-        """Over pairs of instances that differ, so that duplicates cannot make it 0."""
+        """The median over pairs of instances that differ, so that duplicates cannot make it 0."""
         n = len(self.points)
-        sample = self.points[np.arange(_MEDIAN_SAMPLE) * n // _MEDIAN_SAMPLE] if n > _MEDIAN_SAMPLE else self.points
-        distances = squared_distances(sample, sample, None if n > _MEDIAN_SAMPLE else self.dots).ravel()
-        alike = np.count_nonzero(distances <= 1e-5 * distances.mean())
-        if alike == len(distances):
+        if n > _MEDIAN_SAMPLE:
+            sample = self.points[np.arange(_MEDIAN_SAMPLE) * n // _MEDIAN_SAMPLE]
+            distances = squared_distances(sample, sample).ravel()
+        else:
+            distances = squared_distances(self.points, self.points, self.dots).ravel()
+        duplicates = np.count_nonzero(distances <= 1e-5 * distances.mean())
+        if duplicates == len(distances):
             return 1.0
-        middle = (alike + len(distances)) // 2
+        middle = (duplicates + len(distances)) // 2
         distances.partition(middle)
         return float(distances[:middle].max() + distances[middle]) / 2
 
     def kernel(self, name: KernelName, width: float = 1, degree: int = 2) -> Kernel:
-        """Scaled to this data, so that one grid of C suits every kernel."""
+        """A kernel whose scale comes from these instances, so that one grid of C suits every kernel."""
         if name == "rbf":
             return Kernel(name, width * self.median_squared_distance)
         return Kernel(name, self.points.shape[1], degree if name == "poly" else 1)

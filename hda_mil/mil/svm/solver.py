@@ -25,7 +25,7 @@ _ROWS = 256  # kernel rows that a round may touch
 
 
 def solve(K: Array, y: Array, costs: Array, start: Array | None = None) -> tuple[Array, float, Array]:
-    """The coefficients a, the intercept, and Ka. An instance of cost 0 takes no part, but gets its score."""
+    """The coefficients a, the intercept, and Ka. An instance of cost 0 is left out of the fit, but still scored."""
     lower, upper = np.where(y < 0, -costs, 0.0), np.where(y > 0, costs, 0.0)
     a = np.zeros(len(y)) if start is None else _balanced(np.clip(start, lower, upper))
     gradient = y.astype(np.float64)
@@ -36,10 +36,11 @@ def solve(K: Array, y: Array, costs: Array, start: Array | None = None) -> tuple
 
 
 def _balanced(a: Array) -> Array:
-    """The heavier sign scaled down until the sum is 0."""
+    """Scale down the positive or the negative coefficients, whichever outweigh the others, until the sum is 0."""
     above, below = a[a > 0].sum(), -a[a < 0].sum()
     if above != below:
-        a[a > 0 if above > below else a < 0] *= min(above, below) / max(above, below)
+        heavier = a > 0 if above > below else a < 0
+        a[heavier] *= min(above, below) / max(above, below)
     return a
 
 

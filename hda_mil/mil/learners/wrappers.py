@@ -9,14 +9,38 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from hda_mil.errors import InputError
-from hda_mil.mil.bags import Array, Bags, BagsLike, stack_bags
+from hda_mil.mil.bags import Array, BagsLike, stack_bags
 from hda_mil.mil.base import BagClassifier
 from hda_mil.mil.folds import select_groups, stratified_folds
 from hda_mil.mil.nesting import fit_with_groups, parts_of
+from hda_mil.mil.svm.cache import KernelCache
 
 
 class PerInstance(TransformerMixin, BaseEstimator):
-    """Apply a scikit-learn transformer to every instance, so that it can be a step of a `Pipeline` on bags."""
+    """Apply a scikit-learn transformer to every instance, so that it can be a step of a `Pipeline` on bags.
+
+    Parameters
+    ----------
+    transformer : scikit-learn transformer
+        It is cloned, and fitted to the instances of all bags together.
+
+    Attributes
+    ----------
+    transformer_ : scikit-learn transformer
+        The fitted clone.
+    n_features_in_ : int
+        The number of features of a training instance.
+
+    Examples
+    --------
+    >>> from sklearn.decomposition import PCA
+    >>> from hda_mil.mil import PerInstance, two_gaussians
+    >>> bags, labels = two_gaussians(alpha=0.3, features=10, positive_bags=5)
+    >>> step = PerInstance(PCA(3)).fit(bags)
+    >>> reduced = step.transform(bags)
+    >>> len(reduced), reduced[0].shape[1]
+    (10, 3)
+    """
 
     __metadata_request__fit: ClassVar = {"bags": UNUSED}
     __metadata_request__transform: ClassVar = {"bags": UNUSED}
@@ -25,13 +49,14 @@ class PerInstance(TransformerMixin, BaseEstimator):
         self.transformer = transformer
 
     def fit(self, bags: BagsLike, y: Any = None) -> Self:
-        """A transformer that needs labels gets each instance's bag's."""
+        """Fit the transformer to all instances. If `y` is given, each instance has its bag's label."""
         stacked = stack_bags(bags)
         self.n_features_in_ = stacked.X.shape[1]
         self.transformer_ = clone(self.transformer).fit(stacked.X, None if y is None else stacked.spread(np.asarray(y)))
         return self
 
     def transform(self, bags: BagsLike) -> list[Array]:
+        """Return the bags with their instances transformed."""
         check_is_fitted(self)
         stacked = stack_bags(bags, self.n_features_in_)
         return stacked.split(self.transformer_.transform(stacked.X))
@@ -46,11 +71,42 @@ def _inner_has(method: str) -> Any:
 
 
 class TunedThreshold(BagClassifier):
-    """Move a learner's bag threshold to where balanced accuracy is best out of fold.
+    """Move a learner's threshold for bags to where balanced accuracy is best on held-out folds.
 
-    mi-SVM needs this most: one false positive instance makes the whole bag positive, so at 0 it calls too many so.
-    After `fit`, `threshold_` is that score and `estimator_` the learner, whose instance labels are unchanged.
-    The learner may lie within a pipeline or a search. `positive` may be given here or to the learner.
+    mi-SVM gains most. One false positive instance makes the whole bag positive, so at a threshold of 0 it calls too
+    many bags positive. The labels of instances do not change.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A learner with `decision_function`, or a pipeline or search that contains one.
+    folds : int, default=5
+        The number of folds. Fewer are used if a class has fewer bags or groups.
+    positive : label, default=None
+        The label of the bags that hold the concept. It may be given here or to the learner.
+    random_state : int, default=0
+        The seed of the folds.
+
+    Attributes
+    ----------
+    threshold_ : float
+        The learner's score for the concept above which a bag is positive.
+    estimator_ : estimator
+        The learner, fitted to all training bags.
+    classes_ : ndarray of shape (2,)
+        The two labels, sorted.
+    positive_class_ : label
+        The label of the bags that hold the concept.
+    n_features_in_ : int
+        The number of features of a training instance.
+
+    Examples
+    --------
+    >>> from hda_mil.mil import InstanceMarginSVM, TunedThreshold, two_gaussians
+    >>> bags, labels = two_gaussians(alpha=0.3, positive_bags=5)
+    >>> model = TunedThreshold(InstanceMarginSVM(), folds=3).fit(bags, labels)
+    >>> model.predict([bags[0], bags[-1]]).tolist()
+    [1, 0]
     """
 
     def __init__(self, estimator: Any, *, folds: int = 5, positive: Any = None, random_state: int = 0) -> None:
@@ -77,7 +133,9 @@ class TunedThreshold(BagClassifier):
             raise InputError(f"TunedThreshold and its learner disagree: positive is {sorted(named, key=str)}.")
         return named.pop() if named else None
 
-    def _fit(self, bags: Bags, positive: Array, groups: Array | None) -> None:
+    def _fit(self, cache: KernelCache, positive: Array, groups: Array | None) -> None:
+        bags = cache.bags
+
         def fitted(indices: Array) -> Any:
             estimator = clone(self.estimator)
             for learner in _learners_in(estimator):
@@ -91,17 +149,16 @@ class TunedThreshold(BagClassifier):
         self.threshold_ = best_threshold(scores, positive)
         self.estimator_ = fitted(np.arange(len(bags)))
 
-    def _score_bags(self, bags: Bags) -> Array:
-        return self.estimator_.decision_function(list(bags)) * self._orientation - self.threshold_
+    def _score_bags(self, cache: KernelCache) -> Array:
+        return self.estimator_.decision_function(list(cache.bags)) * self._orientation - self.threshold_
 
 
 def best_threshold(scores: Array, positive: Array) -> float:
-    """Halfway between two scores, with the best balanced accuracy; the middle one of several."""
+    """The threshold with the best balanced accuracy, halfway between two scores. Of several, the middle one."""
     distinct = np.unique(scores)
     cuts = (distinct[1:] + distinct[:-1]) / 2 if len(distinct) > 1 else distinct
-    negatives_below, positives_below = (
-        np.searchsorted(np.sort(scores[kind]), cuts) / kind.sum() for kind in (~positive, positive)
-    )
+    negatives_below = np.searchsorted(np.sort(scores[~positive]), cuts) / np.sum(~positive)
+    positives_below = np.searchsorted(np.sort(scores[positive]), cuts) / np.sum(positive)
     merit = negatives_below - positives_below
     best = cuts[merit >= merit.max() - 1e-12]
     return float(best[len(best) // 2])

@@ -1,0 +1,282 @@
+"""mi-SVM and MI-SVM (Andrews, Tsochantaridis and Hofmann, 2003). They differ only in how they relabel instances."""
+
+from abc import abstractmethod
+from numbers import Integral
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from hda_mil.mil.bags import Array, Bags
+from hda_mil.mil.base import InstanceClassifier
+from hda_mil.mil.checks import check_choice, check_positive
+from hda_mil.mil.learners.kernel_learner import Approximate, ClassWeight, KernelLearner
+from hda_mil.mil.scaling import Scale
+from hda_mil.mil.svm.cache import KernelCache
+from hda_mil.mil.svm.kernels import KernelName
+from hda_mil.mil.svm.machines import Machine, Solution, signs
+
+Start = Literal["kernel-mean", "feature-mean"]
+
+_FLAT = 0.02  # scores that differ by less are within the solver's tolerance of equal
+
+
+class _AlternatingSVM(KernelLearner, InstanceClassifier):
+    """Fit an SVM, choose the targets that suit it best, and repeat."""
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        kernel: KernelName = "rbf",
+        *,
+        width: float = 1.0,
+        degree: int = 2,
+        class_weight: ClassWeight = "balanced",
+        approximate: Approximate = "auto",
+        scale: Scale = "auto",
+        positive: Any = None,
+        max_iter: int = 100,
+    ) -> None:
+        super().__init__(
+            C,
+            kernel,
+            width=width,
+            degree=degree,
+            class_weight=class_weight,
+            approximate=approximate,
+            scale=scale,
+            positive=positive,
+        )
+        self.max_iter = max_iter
+
+    def _fit(self, cache: KernelCache, positive: Array, groups: Array | None) -> None:
+        check_positive("max_iter", self.max_iter, Integral)
+        bags, machine, costs = cache.bags, self._machine(cache), self._costs(positive)
+        targets, solution = self._begin(cache, positive)
+        tried: dict[bytes, Solution] = {}
+        termination = None
+        while termination is None:
+            solution = machine.fit(targets, costs, start=solution)
+            tried[targets.tobytes()] = solution
+            previous, targets = targets, self._relabel(bags, positive, solution.scores)
+            if np.array_equal(targets, previous):
+                termination = "converged"
+            elif targets.tobytes() in tried:
+                termination = "cycle"
+            elif len(tried) == self.max_iter:
+                termination = "max_iter"
+        if termination != "converged":
+            solution = min(tried.values(), key=lambda each: each.objective)
+
+        self.termination_ = termination
+        self.n_iter_ = len(tried)
+        self.objective_ = solution.objective
+        self.training_witnesses_ = bags.argmax(solution.scores) - bags.starts
+        self.svm_ = machine.fitted_svm(solution)
+
+    def _score_instances(self, cache: KernelCache) -> Array:
+        return cache.scores(self.svm_)
+
+    @abstractmethod
+    def _begin(self, cache: KernelCache, positive: Array) -> tuple[Array, Solution]:
+        """The first targets, and a solution to start from."""
+
+    @abstractmethod
+    def _relabel(self, bags: Bags, positive: Array, scores: Array) -> Array:
+        """A target for each instance: −1, +1, or 0 to leave it out."""
+
+
+class InstanceMarginSVM(_AlternatingSVM):
+    """mi-SVM (Andrews et al., 2003): an SVM that also chooses the labels of the instances in positive bags.
+
+    At first every instance has its bag's label. Then it alternates between fitting an SVM and relabelling the instances
+    of positive bags with it. Every positive bag keeps at least one positive instance.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of slack. A larger C fits the training bags more closely.
+    kernel : {"rbf", "linear", "poly"}, default="rbf"
+        Dot products are divided by the number of features.
+    width : float, default=1.0
+        The RBF kernel is exp(−d² / (width × the median d² between training instances)).
+    degree : int, default=2
+        The degree of the polynomial kernel.
+    class_weight : "balanced", dict or None, default="balanced"
+        A factor of C for each label. "balanced" gives the positive and the negative bags the same total weight. It does
+        not apply to the first fit, in which instances carry their bag's label.
+    approximate : bool or "auto", default="auto"
+        Use 600 Nyström features in place of the kernel matrix. "auto" does so past 12,000 instances.
+    scale : bool or "auto", default="auto"
+        True standardises every feature, and False keeps their relative sizes. "auto" standardises dense features, and
+        divides sparse ones by their typical value other than 0.
+    positive : label, default=None
+        The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    max_iter : int, default=100
+        The largest number of fits after the first.
+
+    Attributes
+    ----------
+    svm_ : FittedSVM
+        The support vectors, their coefficients and the intercept.
+    approximate_ : bool
+        Whether Nyström features were used.
+    n_iter_ : int
+        The number of fits after the first.
+    termination_ : {"converged", "cycle", "max_iter"}
+        Why the fitting stopped. Unless it converged, the SVM with the lowest objective is kept.
+    objective_ : float
+        The primal objective of the SVM that was kept.
+    training_witnesses_ : ndarray of shape (bags,)
+        The index, within each training bag, of the instance with the highest score.
+    classes_ : ndarray of shape (2,)
+        The two labels, sorted.
+    positive_class_ : label
+        The label of the bags that hold the concept.
+    n_features_in_ : int
+        The number of features of a training instance.
+
+    Examples
+    --------
+    >>> from hda_mil.mil import InstanceMarginSVM, two_gaussians
+    >>> bags, labels = two_gaussians(alpha=0.3, positive_bags=5)
+    >>> model = InstanceMarginSVM(C=10).fit(bags, labels)
+    >>> new_bag = [[4.0, 1.0], [0.0, 0.0]]
+    >>> model.predict_instances([new_bag])[0].tolist()
+    [1, 0]
+    >>> model.termination_
+    'converged'
+    """
+
+    def _begin(self, cache: KernelCache, positive: Array) -> tuple[Array, Solution]:
+        solution = self._fit_to_bag_labels(cache, positive)
+        return self._relabel(cache.bags, positive, solution.scores), solution
+
+    def _relabel(self, bags: Bags, positive: Array, scores: Array) -> Array:
+        targets = signs(bags.spread(positive) & (scores > 0))
+        targets[bags.argmax(scores)[positive]] = 1  # every positive bag keeps at least one positive instance
+        return targets
+
+
+class BagMarginSVM(_AlternatingSVM):
+    """MI-SVM (Andrews et al., 2003): an SVM on one witness from each positive bag, against all negative instances.
+
+    A bag's witness is its instance with the highest score. Fitting the SVM and choosing the witnesses alternate.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of slack. A larger C fits the training bags more closely.
+    kernel : {"rbf", "linear", "poly"}, default="rbf"
+        Dot products are divided by the number of features.
+    width : float, default=1.0
+        The RBF kernel is exp(−d² / (width × the median d² between training instances)).
+    degree : int, default=2
+        The degree of the polynomial kernel.
+    class_weight : "balanced", dict or None, default="balanced"
+        A factor of C for each label. "balanced" gives the positive and the negative bags the same total weight.
+    approximate : bool or "auto", default="auto"
+        Use 600 Nyström features in place of the kernel matrix. "auto" does so past 12,000 instances.
+    scale : bool or "auto", default="auto"
+        True standardises every feature, and False keeps their relative sizes. "auto" standardises dense features, and
+        divides sparse ones by their typical value other than 0.
+    positive : label, default=None
+        The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    max_iter : int, default=100
+        The largest number of fits after the first.
+    start : {"kernel-mean", "feature-mean"}, default="kernel-mean"
+        What represents a positive bag before it has a witness: its mean in kernel space, or the mean of its features,
+        as in the paper. With an RBF kernel the latter lies far from every instance, which lowers accuracy at low rates.
+
+    Attributes
+    ----------
+    svm_ : FittedSVM
+        The support vectors, their coefficients and the intercept.
+    approximate_ : bool
+        Whether Nyström features were used.
+    n_iter_ : int
+        The number of fits after the first.
+    termination_ : {"converged", "cycle", "max_iter"}
+        Why the fitting stopped. Unless it converged, the SVM with the lowest objective is kept.
+    objective_ : float
+        The primal objective of the SVM that was kept.
+    training_witnesses_ : ndarray of shape (bags,)
+        The index, within each training bag, of the instance with the highest score.
+    classes_ : ndarray of shape (2,)
+        The two labels, sorted.
+    positive_class_ : label
+        The label of the bags that hold the concept.
+    n_features_in_ : int
+        The number of features of a training instance.
+
+    Examples
+    --------
+    >>> from hda_mil.mil import BagMarginSVM, two_gaussians
+    >>> bags, labels = two_gaussians(alpha=0.3, positive_bags=5)
+    >>> model = BagMarginSVM(C=10).fit(bags, labels)
+    >>> model.predict([bags[0], bags[-1]]).tolist()
+    [1, 0]
+    >>> model.witnesses(bags).shape
+    (10,)
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        kernel: KernelName = "rbf",
+        *,
+        width: float = 1.0,
+        degree: int = 2,
+        class_weight: ClassWeight = "balanced",
+        approximate: Approximate = "auto",
+        scale: Scale = "auto",
+        positive: Any = None,
+        max_iter: int = 100,
+        start: Start = "kernel-mean",
+    ) -> None:
+        super().__init__(
+            C,
+            kernel,
+            width=width,
+            degree=degree,
+            class_weight=class_weight,
+            approximate=approximate,
+            scale=scale,
+            positive=positive,
+            max_iter=max_iter,
+        )
+        self.start = start
+
+    def _begin(self, cache: KernelCache, positive: Array) -> tuple[Array, Solution]:
+        check_choice("start", self.start, get_args(Start))
+        bags, machine = cache.bags, self._machine(cache)
+        key = machine.cache_key, self.start, positive.tobytes()
+        with_means = cache.machine_with_means.get(key, lambda: self._with_means(machine, bags, positive))
+        targets = np.append(_negatives_only(bags, positive), np.ones(positive.sum(), np.int8))
+        solution = with_means.fit(targets, self._costs(positive))
+
+        # In two cases this SVM picks poor witnesses. If the means lie among the negatives, all scores are equal up to
+        # rounding. With sparse features, it separates each mean by its own bag's rare words, and picks those.
+        is_flat = np.ptp(solution.scores) < _FLAT
+        follows_rare_words = machine.space.scaler.mostly_sparse and self.start == "kernel-mean"
+        if is_flat or follows_rare_words:
+            # With the same small total cost for each class, the SVM points from one class's centre to the other's.
+            small_costs = _FLAT / np.sum(targets < 0), _FLAT / np.sum(targets > 0)
+            solution = with_means.fit(targets, small_costs)
+        return self._relabel(bags, positive, solution.scores[: len(bags.X)]), solution
+
+    def _with_means(self, machine: Machine, bags: Bags, positive: Array) -> Machine:
+        """The machine with one more point for each positive bag: its mean."""
+        averaging = bags.summing(1 / bags.sizes)[np.flatnonzero(positive)]
+        if self.start == "kernel-mean":
+            return machine.with_sums(averaging)
+        return machine.with_points(averaging @ machine.space.points)
+
+    def _relabel(self, bags: Bags, positive: Array, scores: Array) -> Array:
+        targets = _negatives_only(bags, positive)
+        targets[bags.argmax(scores)[positive]] = 1
+        return targets
+
+
+def _negatives_only(bags: Bags, positive: Array) -> Array:
+    """Targets of −1 for the instances of negative bags, and 0 (left out) for the others."""
+    return bags.spread(np.minimum(signs(positive), 0))
