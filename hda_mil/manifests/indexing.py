@@ -57,10 +57,9 @@ def add_signatures(index: Index, dataset: Dataset, split: Split) -> None:
                 reader = open_frames(dataset.root, name, index.sequences[name], index.source)
                 index.video_signatures[name] = sign_video(reader, footage.frames)
         else:
-            of_folder = index.still_signatures.setdefault(name, {})
             for frame in frames:
                 if signature := split.survey.signatures.get((name, str(frame.key))):
-                    of_folder[str(frame.key)] = signature
+                    index.still_signatures.setdefault(name, {})[str(frame.key)] = signature
 
 
 def _names(part: FramesBySequence) -> dict[str, list[str]]:

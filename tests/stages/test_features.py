@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -6,6 +7,10 @@ import pytest
 
 import hda_mil
 from hda_mil.features.channels import channels
+from hda_mil.features.kinds import KINDS
+from hda_mil.features.kinds.base import FeatureKind
+from hda_mil.features.kinds.channels import ChannelFeatures
+from hda_mil.features.plan import crops
 from hda_mil.formats.video import seq
 from tests.support import SMALL, contents, edit
 
@@ -86,3 +91,27 @@ def test_a_cut_off_video_leaves_no_file(own_scene, tmp_path, refused):
 def test_frames_of_another_size_are_refused(shared, own_run, own_scene, refused):
     shutil.copy(shared / "walkers" / VIDEO / "camera93.seq", own_scene / VIDEO / "camera81.seq")
     assert "is 1280×800, but the manifests were made for 640×480" in refused("features", own_run, "--data", own_scene)
+
+
+def test_a_features_file_says_what_made_it_and_a_new_version_is_made_again(own_run, monkeypatch):
+    made_by = json.loads(np.load(own_run / "features/replicate-00/testing.npz")["made_by"].item())
+    assert made_by == {"kind": "channels", "layout": "random", "version": 1}
+    monkeypatch.setattr(ChannelFeatures, "version", 2)
+    assert len(hda_mil.extract_features(own_run)) == 10
+
+
+class MeanColour(FeatureKind):
+    name = "mean-colour"
+
+    def describe(self, frames):
+        return np.concatenate([crops(*frame, self.window).mean(axis=(1, 2), dtype=np.float32) for frame in frames])
+
+    def _parameters(self):
+        return {}
+
+
+def test_a_new_kind_is_one_class_and_one_line(scene, tmp_path, monkeypatch):
+    monkeypatch.setitem(KINDS, "mean-colour", f"{__name__}:MeanColour")
+    recipe = SMALL.changed("features.kind=mean-colour", "replicates=1", "evaluate.methods=set-kernel")
+    hda_mil.run_study(scene, tmp_path, recipe)
+    assert hda_mil.load_bags(tmp_path / "features/replicate-00/testing.npz").bags[0].shape == (10, 3)
