@@ -78,10 +78,14 @@ def _on_threads(work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int
     from joblib import effective_n_jobs
 
     pool = ThreadPoolExecutor(effective_n_jobs(jobs or -1))
+    wait = True
     try:
         yield from pool.map(work, tasks)
+    except KeyboardInterrupt:
+        wait = False  # a fit may take minutes
+        raise
     finally:
-        pool.shutdown(wait=True, cancel_futures=True)
+        pool.shutdown(wait=wait, cancel_futures=True)
 
 
 def _on_processes(work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int | None) -> Generator[Result]:

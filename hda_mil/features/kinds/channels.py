@@ -13,7 +13,7 @@ from hda_mil.features.rectangles import rectangles
 
 class ChannelFeatures(FeatureKind):
     name = "channels"
-    libraries = ("numba", "simplejpeg")
+    libraries = ("av", "numba", "simplejpeg")
 
     def rectangles(self) -> NDArray[np.int32]:
         return self._rectangles
