@@ -195,7 +195,7 @@ def crossval(
     **options: Any,
 ) -> None:
     """Cross-validate learners on any file of bags."""
-    from hda_mil.evaluation.tables import crossval_table
+    from hda_mil.report.tables import crossval_table
 
     data = hda_mil.load_bags(
         file, positive=positive, group=group, ignore=",".join(ignore) or (), keep=",".join(keep) or ()

@@ -5,8 +5,9 @@ the draw of a replicate. The first variance is a jackknife over clusters of bags
 every rate; the second is the spread between replicates. Their sum counts the noise that belongs to both twice, and so
 errs on the wide side. The training cameras are taken as given.
 
-A few clusters can agree by luck, and then show too little variance or none. So the variance of a dissent that was not
-seen is added: that of one bag at least, and up to that of one whole cluster, the more clusters show no variation.
+A few clusters can agree by luck, and then show too little variance or none. So we add the variance that would have
+been seen if a small share of Testing had come out the other way. That share is one bag at least. It grows to one whole
+cluster as more clusters show no variation.
 
 Scores may have leading axes, for many studies of the same bags at once.
 """
@@ -55,6 +56,10 @@ class Clusters(NamedTuple):
         return cls(shares, np.sum(shares.mean(axis=0) ** 2), len(cluster))
 
     @property
+    def total(self) -> int:
+        return int(self.shares.shape[1])
+
+    @property
     def counts(self) -> Array:
         """How many clusters hold negative bags, and how many hold positive bags."""
         return np.asarray(np.count_nonzero(self.shares, axis=1))
@@ -83,6 +88,7 @@ class Scored(NamedTuple):
 
 
 def score(metric: Metric, tested: Tested, predicted: Array, scores: Array, clusters: Clusters) -> Scored:
+    """`predicted` is boolean. Each bag or window gets a mark between 0 and 1, and the score is a mean of marks."""
     truth = tested.truth
     if metric == "accuracy":
         marks = (truth == predicted).astype(float)
@@ -91,8 +97,9 @@ def score(metric: Metric, tested: Tested, predicted: Array, scores: Array, clust
     else:
         marks = _placements(truth, scores)
         value = marks[..., truth].mean(axis=-1)
-        influence = (marks - value[..., None]) / np.where(truth, truth.sum(), (~truth).sum())
-    sizes = np.bincount(tested.cluster, minlength=len(clusters.shares.T))
+        class_sizes = np.where(truth, truth.sum(), (~truth).sum())
+        influence = (marks - value[..., None]) / class_sizes
+    sizes = np.bincount(tested.cluster, minlength=clusters.total)
     means = _sum_by_cluster(marks, tested, clusters) / np.where(sizes, sizes, np.nan)
     return Scored(value, _jackknife(influence, tested, clusters), means)
 
@@ -113,10 +120,7 @@ def level(replicates: Sequence[Scored], clusters: Clusters) -> Estimate:
 def slope(metric: Metric, rates: Array, replicates: Sequence[Sequence[Scored]], clusters: Clusters) -> Estimate:
     """The least-squares slope for a unit of rate. It is paired: each replicate has one `Scored` for each rate."""
     weights = (rates - rates.mean()) / np.sum((rates - rates.mean()) ** 2)
-    slopes = [
-        Scored(*(np.tensordot(weights, by_rate, axes=1) for by_rate in zip(*scored, strict=True)))
-        for scored in replicates
-    ]
+    slopes = [_weighted_sum(weights, by_rate) for by_rate in replicates]
     value, variance, t = _moments(slopes, clusters)
     steepest = weights[weights > 0].sum()  # the slope of a bag that is wrong at the low rates and right at the high
     if metric == "auc":
@@ -126,10 +130,21 @@ def slope(metric: Metric, rates: Array, replicates: Sequence[Sequence[Scored]], 
     return Estimate(value, value - half, value + half)
 
 
+def _weighted_sum(weights: Array, scored: Sequence[Scored]) -> Scored:
+    return Scored(
+        value=np.tensordot(weights, [each.value for each in scored], axes=1),
+        deviations=np.tensordot(weights, [each.deviations for each in scored], axes=1),
+        by_cluster=np.tensordot(weights, [each.by_cluster for each in scored], axes=1),
+    )
+
+
 def _unseen_share(varies: Array, clusters: Clusters) -> float:
-    """The share of Testing that is taken to dissent. `varies` has a flag for each replicate and cluster."""
-    uniform = 1 - varies.any(axis=0) @ clusters.shares.mean(axis=0)
-    of_cluster = uniform**2  # squared, since a few clusters are uniform by chance in any study
+    """The share of Testing that might have come out the other way.
+
+    `varies` says, for each replicate and cluster, whether the cluster showed any variation.
+    """
+    share_that_varies = varies.any(axis=0) @ clusters.shares.mean(axis=0)
+    of_cluster = (1 - share_that_varies) ** 2  # squared, since a few clusters are uniform by chance in any study
     unseen: float = np.maximum(of_cluster * clusters.grain, 1 / clusters.bags)
     return unseen
 
@@ -145,7 +160,7 @@ def _placements(truth: Array, scores: Array) -> Array:
 def _jackknife(influence: Array, tested: Tested, clusters: Clusters) -> Array:
     """What leaving out each cluster would change, while the classes keep their sizes."""
     if not clusters.are_enough:
-        return np.full((*influence.shape[:-1], len(clusters.shares.T)), np.nan)
+        return np.full((*influence.shape[:-1], clusters.total), np.nan)
     centred = influence.copy()
     for members in (tested.in_positive_bag, ~tested.in_positive_bag):
         centred[..., members] -= influence[..., members].mean(axis=-1, keepdims=True)
@@ -155,7 +170,7 @@ def _jackknife(influence: Array, tested: Tested, clusters: Clusters) -> Array:
 
 
 def _sum_by_cluster(values: Array, tested: Tested, clusters: Clusters) -> Array:
-    sums = np.zeros((*values.shape[:-1], len(clusters.shares.T)))
+    sums = np.zeros((*values.shape[:-1], clusters.total))
     np.add.at(sums.T, tested.cluster, values.T)
     return sums
 
@@ -171,10 +186,10 @@ def _moments(replicates: Sequence[Scored], clusters: Clusters) -> tuple[float, f
     freedom = max(1, _effective_count(clusters.shares) - 1)
     if len(values) > 1:
         of_draws = values.var(axis=0, ddof=1) / len(values)
-        unsteadiness = variance**2 / freedom + of_draws**2 / (len(values) - 1)
+        divisor = variance**2 / freedom + of_draws**2 / (len(values) - 1)
         variance = variance + of_draws
-        is_seen = variance > _ROUNDING**2
-        satterthwaite = np.divide(variance**2, unsteadiness, out=np.full_like(variance, np.inf), where=is_seen)
+        has_variance = variance > _ROUNDING**2
+        satterthwaite = np.divide(variance**2, divisor, out=np.full_like(variance, np.inf), where=has_variance)
         freedom = np.minimum(freedom, satterthwaite)
     return values.mean(axis=0), variance, stdtrit(freedom, 0.975)
 

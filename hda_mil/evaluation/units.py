@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hda_mil.core.records import Frame
 from hda_mil.evaluation.intervals import FEWEST_CLUSTERS, Clusters
 from hda_mil.formats.bag_data import Array
-from hda_mil.sampling.groups import Episodes, group_frames
+from hda_mil.sampling.groups import Moment, group_moments
 
 _LARGEST_SHARE = 1 / 3
 
@@ -33,7 +32,7 @@ def find_units(bags: pd.DataFrame) -> Units:
         blocks[members] = _blocks(bags[members])
     parts = pd.DataFrame({"episode": bags.episode.to_numpy(), "positive": positive, "block": blocks})
     is_cut = (parts.groupby("episode").block.transform("max") > 0).to_numpy()
-    parts["positive"] &= is_cut  # each class has its own blocks, but they share a whole episode
+    parts["positive"] &= is_cut  # the classes have separate blocks, but share an episode that is not cut
     cluster = parts.groupby(["episode", "positive", "block"]).ngroup().to_numpy()
     clusters = Clusters.of(cluster, positive)
     if is_cut.any():
@@ -42,25 +41,23 @@ def find_units(bags: pd.DataFrame) -> Units:
 
 
 def _blocks(bags: pd.DataFrame) -> Array:
-    """Each of one class's bags' block within its episode, from 0. Episodes are cut as for cross-validation."""
+    """For each bag of one class, its block within its episode, from 0. Episodes are cut as for cross-validation."""
     shares = bags.episode.value_counts(normalize=True)
     if len(shares) >= FEWEST_CLUSTERS and shares.max() <= _LARGEST_SHARE:
         return np.zeros(len(bags), int)
-    frames = []
-    episodes: Episodes = {}
-    for sequence, key, in_video, episode in zip(bags.sequence, bags.frame, bags.in_video, bags.episode, strict=True):
-        frame = Frame(sequence, int(key) if in_video else key, (0, 0), ())
-        frames.append(frame)
-        episodes[frame[:2]] = episode if in_video else str(episode)  # text marks a group of stills
-    distinct = list(dict.fromkeys(frames))
-    group_of = dict(zip(distinct, group_frames(distinct, episodes), strict=True))
-    groups = pd.Series([group_of[frame] for frame in frames])
+    moments = []
+    for episode, sequence, frame, in_video in zip(bags.episode, bags.sequence, bags.frame, bags.in_video, strict=True):
+        key = int(frame) if in_video else frame  # a manifest holds frame numbers as text
+        moments.append(Moment(episode, order=(sequence, key), in_video=in_video))
+    distinct = list(dict.fromkeys(moments))  # replicates may draw the same frame
+    group_of = dict(zip(distinct, group_moments(distinct), strict=True))
+    groups = pd.Series([group_of[moment] for moment in moments])
     first_of_episode = groups.groupby(bags.episode.to_numpy()).transform("min")
     return np.asarray(groups - first_of_episode)
 
 
 def _grain_of_frames(bags: pd.DataFrame) -> float:
-    """Blocks speak only of the frames that were filmed. Of those, each frame that is drawn is one observation."""
+    """`Clusters.grain` where episodes were cut. The intervals are then about frames, so a frame is one observation."""
     frames = bags.drop_duplicates(["bag_label", "sequence", "frame"]).bag_label.value_counts().min()
     in_one_replicate = bags.groupby(["replicate", "bag_label"]).size().min()
     return float(1 / (2 * min(frames, in_one_replicate)))

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 
 from hda_mil.manifests.index import Index
-from hda_mil.sampling.groups import episode_of_still, unit_of
+from hda_mil.sampling.groups import Episode
 from hda_mil.sources.copies.groups import group_names
 
 
@@ -14,13 +14,13 @@ def episode_numbers(index: Index, frames: Iterable[tuple[str, str]]) -> list[int
     Frames share one if they are of one episode of a video, or of one group of stills.
     """
     groups = group_names(index.groups)
-    numbers: dict[object, int] = {}
 
-    def number(sequence: str, frame: str) -> int:
+    def episode_of(sequence: str, frame: str) -> Episode:
         if sequence in index.episodes:
-            unit = unit_of(sequence, bisect_right(index.episodes[sequence], int(frame)))
-        else:
-            unit = unit_of(sequence, episode_of_still(sequence, frame, groups.get((sequence, frame))))
-        return numbers.setdefault(unit, len(numbers))
+            starts = index.episodes[sequence]
+            return Episode(sequence, starts[bisect_right(starts, int(frame)) - 1])
+        return Episode.of_still(sequence, frame, groups.get((sequence, frame)))
 
-    return [number(*frame) for frame in frames]
+    episodes = [episode_of(sequence, frame) for sequence, frame in frames]
+    numbers = {episode: number for number, episode in enumerate(dict.fromkeys(episodes))}
+    return [numbers[episode] for episode in episodes]

@@ -37,7 +37,7 @@ def make_index(
         pictures=pictures,
         sequences={footage.name: pixel_source(footage, dataset.root) for footage in used},
         episodes={
-            name: sorted({int(start) for start in find_episodes([frames]).values()})
+            name: sorted({int(episode.start) for episode in find_episodes([frames]).values()})
             for name, frames in split.test.items()
             if isinstance(dataset.sequences[name], Video)
         },

@@ -1,1 +1,1 @@
-"""Figures, tables and the HTML page, from a run's results."""
+"""Draws and words what `evaluation` computed: figures, tables and the HTML page."""

@@ -2,22 +2,19 @@
 
 import io
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
-BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, GREY = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#555555",
-)
+BLUE = "#0072B2"
+VERMILION = "#D55E00"
+GREEN = "#009E73"
+PURPLE = "#CC79A7"
+ORANGE = "#E69F00"
+SKY = "#56B4E9"
+GREY = "#555555"
 WIDTH = 9  # inches
 SETTINGS: dict[Any, Any] = {
     "font.size": 11,
@@ -37,7 +34,10 @@ class Rendered(NamedTuple):
 
 def line_style(position: int) -> dict[str, Any]:
     colours = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY)
-    return {"color": colours[position % 6], "marker": "os^DvPX"[position % 7], "markersize": 5, "linewidth": 1.6}
+    markers = "os^DvPX"  # one more than the colours, so that the pairs take long to repeat
+    colour = colours[position % len(colours)]
+    marker = markers[position % len(markers)]
+    return {"color": colour, "marker": marker, "markersize": 5, "linewidth": 1.6}
 
 
 def panels(count: int, height: float, columns: int = 2, **shared: Any) -> tuple[Figure, list[Axes]]:
@@ -45,27 +45,18 @@ def panels(count: int, height: float, columns: int = 2, **shared: Any) -> tuple[
     columns = min(columns, count)
     rows = math.ceil(count / columns)
     figure = Figure(figsize=(WIDTH, 0.6 + height * rows), layout="constrained")
-    every = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
-    for unused in every[count:]:
+    all_axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for unused in all_axes[count:]:
         unused.remove()
-    return figure, every[:count]
-
-
-def rate_axis(axes: Axes, rates: Sequence[float]) -> None:
-    """Logarithmic where low rates would crowd."""
-    if max(rates) > 15 * min(rates):
-        axes.set_xscale("log")
-        axes.xaxis.set_minor_locator(NullLocator())
-    shown = rates[:: math.ceil(len(rates) / 7)]
-    axes.set_xticks(shown, [f"{rate:g}" for rate in shown])
-    axes.grid(axis="y", color="#e6e6e6")
-    axes.set_axisbelow(True)
+    return figure, all_axes[:count]
 
 
 def legend_above(figure: Figure, columns: int = 4) -> None:
-    entries = {
-        label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
+    """One legend for all panels. Chance and the ring of one-class models come last."""
+    entries: dict[str, Artist] = {}
+    for axes in figure.axes:
+        handles, names = axes.get_legend_handles_labels()
+        entries.update(zip(names, handles, strict=True))
     labels = sorted(entries, key=lambda label: label.startswith(("chance", "a one-class")))
     figure.legend([entries[label] for label in labels], labels, loc="outside upper center", ncols=columns)
 

@@ -10,10 +10,12 @@ import pandas as pd
 from hda_mil import __version__
 from hda_mil.errors import InputError
 from hda_mil.evaluation.methods import Method, gather_methods
+from hda_mil.evaluation.rates.paper import paper_numbers
 from hda_mil.evaluation.settings import EvaluationSettings
-from hda_mil.evaluation.tables import Table, table_1, table_2, table_3
 from hda_mil.formats.data_frames import joined_frames, read_frame, render_frame
 from hda_mil.recipe import Recipe
+from hda_mil.report.rates.paper_tables import table_1, table_2, table_3
+from hda_mil.report.tables import TitledTable
 from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.own_results import own_results, protocol_inputs
 from hda_mil.run.recipe_file import forget_given, store_recipe
@@ -63,7 +65,7 @@ def evaluate(
         return read_frame(folder.path / "results.csv")
 
 
-def paper_tables(run: StrPath) -> list[Table]:
+def paper_tables(run: StrPath) -> list[TitledTable]:
     """The paper's Tables 1, 2 and 3 for a run.
 
     Parameters
@@ -81,7 +83,8 @@ def paper_tables(run: StrPath) -> list[Table]:
     >>> print(*paper_tables("runs/mine"), sep="\\n\\n")  # doctest: +SKIP
     """
     results = read_frame(Path(run) / "results.csv")
-    return [table_1(read_frame(Path(run) / "sets.csv")), table_2(results), table_3(results)]
+    numbers = paper_numbers(read_frame(Path(run) / "sets.csv"), results)
+    return [table_1(numbers), table_2(numbers), table_3(numbers)]
 
 
 def _own_table(change: str) -> str:

@@ -1,9 +1,10 @@
 """`report`: results to `report.html`, with its figures and tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -17,6 +18,11 @@ from hda_mil.run.staleness import RESULT_TABLES, files_of, has_own_features, rep
 from hda_mil.run.versions import merged_versions
 from hda_mil.sampling.sets import Role, SetId
 from hda_mil.sources.pixels import FrameReader, reading_order
+
+if TYPE_CHECKING:  # these load SciPy and Matplotlib, which a report that is up to date does not need
+    from hda_mil.evaluation.stored import StoredStudy
+    from hda_mil.report.page import Provenance
+    from hda_mil.report.style import Rendered
 
 PAGE = "report.html"
 
@@ -64,42 +70,68 @@ def _readers(folder: RunFolder, data: StrPath | None) -> dict[str, FrameReader]:
 
 
 def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, bytes | str]:
-    from hda_mil.report.evidence import Evidence  # Matplotlib is slow to import
-    from hda_mil.report.page import render_report
-    from hda_mil.report.pictures import FRAME_FIGURES
+    """The report's files, by their paths in the run folder."""
+    from hda_mil.evaluation.rates.findings import compute_rate_findings
+    from hda_mil.report.page import render_page, separate_files
+    from hda_mil.report.rates.content import rate_content
+    from hda_mil.report.rates.pictures import FRAME_FIGURES
+
+    findings = compute_rate_findings(_stored_study(folder))
+    provenance = _provenance(folder)
+    load_frames = partial(_load_frames, readers) if readers else None
+    drawn_before = {} if readers else _stored_figures(folder, FRAME_FIGURES)
+    content = rate_content(findings, provenance.own_features, load_frames, drawn_before)
+    return separate_files(content) | {PAGE: render_page(content, findings.general, provenance)}
+
+
+def _stored_study(folder: RunFolder) -> "StoredStudy":
+    from hda_mil.evaluation.stored import StoredStudy
+
+    sets = list(folder.index.sets())
+    test_manifests = [_manifest(folder, which) for which in sets if which.role is Role.TESTING]
+    first_selection_set = next(which for which in sets if which.role is Role.SELECTION)
+    return StoredStudy(
+        index=folder.index,
+        tables={name: read_frame(folder.path / f"{name}.csv") for name in RESULT_TABLES},
+        test_windows=pd.concat(test_manifests, ignore_index=True),
+        training_windows=_manifest(folder, first_selection_set),
+    )
+
+
+def _manifest(folder: RunFolder, which: SetId) -> pd.DataFrame:
+    rows = pd.DataFrame(folder.manifests.load(which))
+    return rows.assign(replicate=which.replicate, row=rows.index)
+
+
+def _provenance(folder: RunFolder) -> "Provenance":
+    from hda_mil.report.page import Provenance
+
+    outputs = {name: entry for name, entry in sorted(folder.outputs.items()) if entry.stage in ("features", "evaluate")}
+    versions = merged_versions(entry.versions for entry in outputs.values())
+    own_features = has_own_features(folder)
+    return Provenance(
+        recipe=folder.recipe.render(without=["features"] if own_features else []),
+        own_features=own_features,
+        versions={library: " and ".join(numbers) for library, numbers in versions.items()},
+        checksums={
+            **folder.index.annotations,
+            **{f"manifests/{name}": sha256 for name, sha256 in folder.index.manifests.items()},
+            **{name: str(entry.sha256) for name, entry in outputs.items()},
+        },
+    )
+
+
+def _stored_figures(folder: RunFolder, names: Iterable[str]) -> dict[str, "Rendered"]:
+    """Those that an earlier report left. They show the same results, since a report is removed when these change."""
+    from hda_mil.report.page import figure_files
     from hda_mil.report.style import Rendered
 
-    def manifest(which: SetId) -> pd.DataFrame:
-        rows = pd.DataFrame(folder.manifests.load(which))
-        return rows.assign(replicate=which.replicate, row=rows.index)
-
-    index, own_features = folder.index, has_own_features(folder)
-    evidence = Evidence(
-        index,
-        {name: read_frame(folder.path / f"{name}.csv") for name in RESULT_TABLES},
-        pd.concat([manifest(which) for which in index.sets() if which.role is Role.TESTING], ignore_index=True),
-        manifest(next(which for which in index.sets() if which.role is Role.SELECTION)),
-        partial(_load_frames, readers) if readers else None,
-        own_features=own_features,
-    )
-    made = {name: entry for name, entry in sorted(folder.outputs.items()) if entry.stage in ("features", "evaluate")}
-    checksums = index.annotations | {f"manifests/{name}": sha256 for name, sha256 in index.manifests.items()}
-    checksums |= {name: str(entry.sha256) for name, entry in made.items()}
-    versions = merged_versions(entry.versions for entry in made.values())
-    # A report is removed when its results change, so figures that are still there show the same results.
-    drawn_before = {}
-    for name in () if readers else FRAME_FIGURES:
-        files = [f"figures/{name}.png", f"figures/{name}.pdf"]
-        if all(map(folder.is_intact, files)):
-            drawn_before[name] = Rendered(*((folder.path / file).read_bytes() for file in files))
-    figures, page = render_report(
-        evidence,
-        folder.recipe.render(without=["features"] if own_features else []),
-        {library: " and ".join(numbers) for library, numbers in versions.items()},
-        checksums,
-        drawn_before,
-    )
-    return figures | {PAGE: page}
+    figures = {}
+    for name in names:
+        png, pdf = figure_files(name)
+        if folder.is_intact(png) and folder.is_intact(pdf):
+            figures[name] = Rendered((folder.path / png).read_bytes(), (folder.path / pdf).read_bytes())
+    return figures
 
 
 def _load_frames(readers: Mapping[str, FrameReader], wanted: set[tuple[str, str]]) -> dict[tuple[str, str], Pixels]:

@@ -71,7 +71,8 @@ def test_negatives_follow_the_positives_as_far_as_they_can():
 
 
 def test_episodes_tie_tracks_that_share_a_frame():
-    assert list(find_episodes([video(". . a ab b c . d . d")]).values()) == [0, 0, 2, 2, 2, 5, 6, 7, 7, 7]
+    episodes = find_episodes([video(". . a ab b c . d . d")])
+    assert [episode.start for episode in episodes.values()] == [0, 0, 2, 2, 2, 5, 6, 7, 7, 7]
 
 
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=12))

@@ -6,9 +6,10 @@ from sklearn.model_selection import cross_val_predict
 
 import hda_mil
 from hda_mil.evaluation import study
-from hda_mil.evaluation.tables import table_3
+from hda_mil.evaluation.rates.paper import paper_numbers
 from hda_mil.mil import BagMarginSVM, InstanceMarginSVM
 from hda_mil.mil.folds import stratified_folds
+from hda_mil.report.rates.paper_tables import table_3
 from tests.support import SMALL
 
 
@@ -89,7 +90,7 @@ def test_a_one_class_model_is_flagged(finished):
     results = pd.read_csv(finished / "results.csv").query("method == 'bag-margin' and level == 'bag'").copy()
     results.loc[results.metric == "one_class", "value"] = 0.0
     results.loc[results.query("metric == 'one_class' and train_rate == 0.5 and replicate == 0").index, "value"] = 1.0
-    table = table_3(results)
+    table = table_3(paper_numbers(pd.read_csv(finished / "sets.csv"), results))
     assert [cell.endswith("*") for cell in table.cells.iloc[0, 2:5]] == [False, True, False]
     assert "single class" in str(table)
 

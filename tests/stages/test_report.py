@@ -8,9 +8,9 @@ import simplejpeg
 
 import hda_mil
 from hda_mil.evaluation.intervals import Estimate
+from hda_mil.evaluation.rates.curves import Curve
 from hda_mil.formats.video.seq import write_seq
-from hda_mil.report.answer import sentences
-from hda_mil.report.curves import Curve
+from hda_mil.report.rates.answer import sentences
 from tests.support import ROOT, SMALL, contents, edit
 
 FIGURES = [

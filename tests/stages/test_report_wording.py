@@ -11,13 +11,14 @@ from PIL import Image
 
 import hda_mil
 from hda_mil.evaluation.intervals import Estimate
-from hda_mil.evaluation.tables import crossval_table
+from hda_mil.evaluation.rates.curves import Curve
+from hda_mil.evaluation.stored import StoredStudy
+from hda_mil.evaluation.unit_counts import count_units
 from hda_mil.manifests.index import read_index
-from hda_mil.report import published
-from hda_mil.report.answer import sentences
 from hda_mil.report.basis import interval_note
-from hda_mil.report.curves import Curve
-from hda_mil.report.evidence import Evidence
+from hda_mil.report.rates import published
+from hda_mil.report.rates.answer import sentences
+from hda_mil.report.tables import crossval_table
 from hda_mil.sampling.settings import BagSettings
 from tests.support import SMALL
 
@@ -80,7 +81,8 @@ def note(finished, places):
 def note_of(index, rows):
     testing = pd.DataFrame(rows, columns=["bag_label", "sequence", "frame"])
     testing = testing.assign(replicate=0, bag_id=testing.index, instance_label=testing.bag_label)
-    return interval_note(Evidence(index, {}, testing, testing, None, own_features=False))
+    study = StoredStudy(index, {}, testing, testing)
+    return interval_note(count_units(study.test_bags, study.units), index.replicates)
 
 
 EVEN, OTHER = list(range(0, 600, 50)), list(range(1000, 1600, 50))  # two frames from each of six episodes
@@ -116,9 +118,8 @@ def test_a_group_of_stills_is_one_unit_across_folders_and_classes(finished):
 @pytest.mark.parametrize("own_features", [False, True])
 def test_the_rectangles_are_claimed_only_for_our_features(own_features):
     index = SimpleNamespace(replicates=1, bags=BagSettings(size=(5, 20), rates=(0.5,), negatives="background"))
-    tables = {"selection": pd.DataFrame({"kernel": ["rbf", ""]})}
-    evidence = SimpleNamespace(index=index, tables=tables, methods=["gamma-rule"], own_features=own_features)
-    text = " ".join(published.differences(evidence))
+    findings = SimpleNamespace(index=index, kernels_tried={"rbf"}, methods=["gamma-rule"])
+    text = " ".join(published.differences(findings, own_features))
     assert ("600 rectangles" in text) != own_features
     assert "Bags have 5 to 20 windows" in text
     assert not re.search("MI-SVM|kernel|All rates|draws", text)

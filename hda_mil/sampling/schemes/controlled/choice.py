@@ -7,7 +7,7 @@ from itertools import accumulate, chain
 
 from hda_mil.core.records import Frame
 from hda_mil.sampling.draws import Draws
-from hda_mil.sampling.groups import Episodes, unit_of
+from hda_mil.sampling.groups import Episodes
 from hda_mil.sampling.schemes.controlled.rates import WindowCounts
 
 
@@ -19,7 +19,7 @@ def in_turn_over_tracks(frames: list[Frame], episodes: Episodes, draws: Draws) -
     tracks: defaultdict[object, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number, frame in enumerate(frames):
         for track in {found.track or "" for found in frame.annotations if not found.flaw}:
-            tracks[unit_of(frame.sequence, episodes[frame.id])][track].append(number)
+            tracks[episodes[frame.id]][track].append(number)
     taken: set[int] = set()
 
     def untaken(numbers: list[int]) -> Iterator[int]:

@@ -3,12 +3,10 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from hda_mil.errors import InputError
 from hda_mil.sampling.settings import exact
-
-Item = TypeVar("Item")
 
 
 class WindowCounts(NamedTuple):
@@ -29,11 +27,6 @@ def counts_for_rate(rate: float, size: int) -> WindowCounts:
 def counts_for_every_rate(highest_rate: float, size: int) -> WindowCounts:
     """Enough windows for every rate up to the highest, so that adding a lower rate changes no choice of frames."""
     return WindowCounts(counts_for_rate(highest_rate, size).positive, size - 1)
-
-
-def evenly(choices: Sequence[Item], count: int) -> list[Item]:
-    """`count` values that cover the choices evenly and are centred on them."""
-    return [choices[(2 * i + 1) * len(choices) // (2 * count)] for i in range(count)]
 
 
 def nearest_whole(number: Fraction) -> int:

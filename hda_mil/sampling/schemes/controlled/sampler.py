@@ -6,6 +6,7 @@ from decimal import Decimal
 from hda_mil.core.records import Bag, Frame, Part, Window
 from hda_mil.errors import InputError
 from hda_mil.sampling.draws import Draws
+from hda_mil.sampling.evenly import evenly
 from hda_mil.sampling.groups import find_episodes, group_bags
 from hda_mil.sampling.objects import objects_of
 from hda_mil.sampling.schemes.controlled.choice import (
@@ -16,7 +17,7 @@ from hda_mil.sampling.schemes.controlled.choice import (
 )
 from hda_mil.sampling.schemes.controlled.placement import place
 from hda_mil.sampling.schemes.controlled.pool import Capacities, Pool
-from hda_mil.sampling.schemes.controlled.rates import WindowCounts, counts_for_every_rate, evenly, positives_by_bag
+from hda_mil.sampling.schemes.controlled.rates import WindowCounts, counts_for_every_rate, positives_by_bag
 from hda_mil.sampling.sets import TESTING
 from hda_mil.sampling.settings import BagSettings
 from hda_mil.sampling.spacing import Spacing

@@ -1,26 +1,28 @@
 """Each figure's caption, which says only what is so in this run."""
 
 from hda_mil.evaluation.methods import SUPERVISED, method_name
-from hda_mil.report.charts import alpha_method
-from hda_mil.report.evidence import Evidence
+from hda_mil.evaluation.rates.findings import RateFindings
+from hda_mil.report.basis import with_intervals
 
 _STAR = "* marks a rate at which at least one model predicts a single class."
 
 
-def captions(evidence: Evidence) -> dict[str, str]:
+def captions(findings: RateFindings) -> dict[str, str]:
     """By the figure's name."""
-    several_rates = len(evidence.index.bags.rates) > 1
-    means = ", as means over replicates" if evidence.index.replicates > 1 else ""
-    intervals = ", with 95% intervals" if evidence.units.clusters.are_enough else ""
-    levels = "bags and for windows" if len(evidence.rated("window_scores")) else "bags"
+    general = findings.general
+    several_rates = len(general.index.bags.rates) > 1
+    means = ", as means over replicates" if general.index.replicates > 1 else ""
+    intervals = with_intervals(general.units)
+    levels = "bags and for windows" if findings.scores_windows else "bags"
     growth = " as the training rate grows" if several_rates else ""
     extremes = ", after training at the lowest and at the highest rate" if several_rates else ""
+    alpha_method = method_name(findings.alpha.method) if findings.alpha else ""
 
     curves = (
         f"Scores on Testing against the training rate{means}{intervals}. "
         "Chance, for accuracy, is always naming the larger class."
     )
-    if SUPERVISED in evidence.methods:
+    if SUPERVISED in general.methods:
         curves += (
             " Supervised is an SVM that is told the windows’ labels: a reference, and no ceiling for bag accuracy."
         )
@@ -43,10 +45,7 @@ def captions(evidence: Evidence) -> dict[str, str]:
             f"Accuracy in %, by the rate of the training set and that of the test bag{means}. A positive bag counts "
             f"under the nearest of the recipe’s test rates. {_STAR}"
         ),
-        "alpha": (
-            f"{method_name(alpha_method(evidence) or '')}: the out-of-fold estimate of α against the true rate, which "
-            "it never sees."
-        ),
+        "alpha": f"{alpha_method}: the out-of-fold estimate of α against the true rate, which it never sees.",
         "witnesses": (
             f"Witnesses: the window with the highest score{extremes}, for the methods that score windows. A column is "
             "one positive test bag of the first replicate."

@@ -3,16 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Literal
 
 from hda_mil.evaluation.intervals import Estimate
 from hda_mil.evaluation.methods import OTHER_START, method_name
-from hda_mil.evaluation.tables import kernel_name
-from hda_mil.report.curves import STEP, Curve
+from hda_mil.evaluation.rates.curves import Curve, Trend
+from hda_mil.report.rates.curve_tables import STEP
+from hda_mil.report.tables import kernel_name
 
-Trend = Literal["rises", "falls", "shows no clear trend"]
-
-_TOO_WIDE = 0.25  # of accuracy, from the lowest rate to the highest: half the way from chance to flawless
 _STARTS = {"bag-margin": "from the kernel mean ", "bag-margin-classic": "from the classic start "}
 
 
@@ -25,28 +22,20 @@ def sentences(curves: list[Curve], sweep: list[Curve]) -> Iterator[tuple[str, st
             yield method_name(curve.method), " ".join(parts)
 
 
-def _trend(curve: Curve) -> Trend | None:
-    """None where the study could not have seen one."""
-    slope = curve.slope
-    if slope is None or math.isnan(slope.low) or min(curve.one_class) == 1 or curve.unchanged:
-        return None
-    if slope.sign:
-        return "rises" if slope.sign > 0 else "falls"
-    could_hide = (slope.high - slope.value) * (curve.rates[-1] - curve.rates[0])
-    return "shows no clear trend" if could_hide < _TOO_WIDE else None
-
-
 def _finding(curve: Curve) -> str:
-    first, last, slope = curve.points[0].value, curve.points[-1].value, curve.slope
+    first = curve.points[0].value
+    last = curve.points[-1].value
+    slope = curve.slope
     if slope is None:
         return f"Bag accuracy is {first:.2f} at the one rate that was run, so there is no slope."
-    if min(curve.one_class) == 1:
+    if curve.is_always_one_class:
         return "At every rate it calls every bag the same, so it says nothing about the rate."
     if curve.unchanged:
         text = f"Bag accuracy is {first:.2f} at every rate: no test bag’s prediction changes with the rate."
         if math.isnan(slope.low):
             return f"{text} Testing is too small to say whether that would hold for other bags."
-        most = _points(slope)[2].replace("+", "±")
+        _, _, high = _points(slope)
+        most = high.replace("+", "±")
         return f"{text} A slope within {most} points for each {STEP:g} of rate could have gone unseen."
 
     value, low, high = _points(slope)
@@ -55,8 +44,8 @@ def _finding(curve: Curve) -> str:
     if math.isnan(slope.low):
         return f"Bag accuracy goes {ends} ({size}), and Testing is too small to say whether that is chance."
     size += f" (95% interval {low} to {high})"
-    if trend := _trend(curve):
-        return f"Bag accuracy {trend} with the rate: {size}, {ends}."
+    if curve.trend:
+        return f"Bag accuracy {curve.trend} with the rate: {size}, {ends}."
     return f"The study is too small to say whether the rate matters. Bag accuracy goes {ends}: {size}."
 
 
@@ -70,12 +59,14 @@ def _points(slope: Estimate) -> list[str]:
 
 
 def _one_class_rates(curve: Curve) -> Iterator[str]:
-    if curve.slope and min(curve.one_class) == 1:
+    if curve.slope and curve.is_always_one_class:
         return  # the finding says so
     shares = dict(zip(curve.rates, curve.one_class, strict=True))
-    if always := [f"{rate:g}" for rate, share in shares.items() if share == 1]:
+    always = [f"{rate:g}" for rate, share in shares.items() if share == 1]
+    sometimes = [f"{rate:g}" for rate, share in shares.items() if 0 < share < 1]
+    if always:
         yield f"At rate {', '.join(always)}, it calls every bag the same."
-    if sometimes := [f"{rate:g}" for rate, share in shares.items() if 0 < share < 1]:
+    if sometimes:
         yield f"At rate {', '.join(sometimes)}, some of its models call every bag the same."
 
 
@@ -83,18 +74,18 @@ def _at_other_costs(curve: Curve, swept: list[Curve]) -> Iterator[str]:
     """What the sweep over C adds. Only a curve that could show a trend, with no one-class model, confirms anything."""
     if not swept or curve.slope is None or math.isnan(curve.slope.low):
         return
-    trend = _trend(curve)
-    kernel = (
-        "" if swept[0].kernels == curve.kernels else f"with the kernel fixed to {kernel_name(swept[0].kernels[0])}, "
-    )
-    differing = [each for each in swept if _trend(each) not in (None, trend)]
-    agreeing = [each for each in swept if trend and _trend(each) == trend and not any(each.one_class)]
+    trend = curve.trend
+    kernel = ""  # named only where the sweep has another than the main curve
+    if swept[0].kernels != curve.kernels:
+        kernel = f"with the kernel fixed to {kernel_name(swept[0].kernels[0])}, "
+    differing = [each for each in swept if each.trend not in (None, trend)]
+    agreeing = [each for each in swept if trend and each.trend == trend and not any(each.one_class)]
     one_class = [each for each in swept if any(each.one_class)]
 
     if differing:
         by_trend: defaultdict[Trend | None, list[Curve]] = defaultdict(list)
         for each in differing:
-            by_trend[_trend(each)].append(each)
+            by_trend[each.trend].append(each)
         cases = "; ".join(_at_costs(members, f"it {other} ") for other, members in by_trend.items())
         yield f"That depends on the settings: {kernel}{cases}."
     elif len(agreeing) == len(swept):
@@ -118,7 +109,8 @@ def _at_costs(curves: list[Curve], claim: str = "") -> str:
     for curve in curves:
         costs[_STARTS.get(curve.method, "")].append(f"{curve.C:g}")
     first, *others = costs.values()
-    if others == [first]:
+    is_same_from_both_starts = others == [first]
+    if is_same_from_both_starts:
         return f"from both starts {claim}at C = {', '.join(first)}"
     return "; ".join(f"{start}{claim}at C = {', '.join(each)}" for start, each in costs.items())
 

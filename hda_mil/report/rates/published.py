@@ -1,17 +1,19 @@
 """The figures of Monteiro, Barreto and Gaspar, which stand beside ours only for HDA's own cameras."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
-from hda_mil.evaluation.tables import Table
+from hda_mil.evaluation.findings import Findings
 from hda_mil.manifests.index import Index
-from hda_mil.report.evidence import Evidence
+from hda_mil.report.tables import TitledTable
 from hda_mil.sources.readers.hda import PAPER_TEST, PAPER_TRAIN
 
 ALWAYS_NEGATIVE = {"bag": 0.5, "instance": 1 - 192 / 909}
 
 _RATES = [f"Training-{percent}" for percent in (10, 30, 50, 70, 90)]
 TABLES = [
-    Table(
+    TitledTable(
         "Table 1 as published",
         pd.DataFrame(
             {
@@ -24,7 +26,7 @@ TABLES = [
             }
         ),
     ),
-    Table(
+    TitledTable(
         "Table 2 as published",
         pd.DataFrame(
             [
@@ -36,7 +38,7 @@ TABLES = [
             columns=["Level", "Method", "Linear", "Polynomial", "RBF"],
         ),
     ),
-    Table(
+    TitledTable(
         "Table 3 as published, with the RBF kernel",
         pd.DataFrame(
             [
@@ -56,31 +58,36 @@ def is_the_papers_data(index: Index) -> bool:
     return not index.synthetic and (source.format, source.train, source.test) == ("hda", PAPER_TRAIN, PAPER_TEST)
 
 
-def differences(evidence: Evidence) -> list[str]:
+def differences(findings: Findings, own_features: bool) -> list[str]:
     """The main ways in which this run's protocol differs from the paper's."""
-    index, bags = evidence.index, evidence.index.bags
+    return [*_differences_in_bags(findings.index), *_differences_in_learning(findings, own_features)]
+
+
+def _differences_in_bags(index: Index) -> Iterator[str]:
+    bags = index.bags
+    if index.replicates > 1:
+        yield f"There are {index.replicates} draws, where the paper has one."
+    yield "The bags are drawn anew, since the paper's own were not published."
     smallest, largest = bags.size_range
     size = f"{smallest}" if smallest == largest else f"{smallest} to {largest}"
-    from_empty_frames = bags.negatives == "empty-frames"
-    kernels = evidence.tables["selection"].kernel
-    possible = {
-        f"There are {index.replicates} draws, where the paper has one.": index.replicates > 1,
-        "The bags are drawn anew, since the paper's own were not published.": True,
-        f"Bags have {size} windows; the paper's have up to 10.": True,
-        "All rates share their frames and negative bags.": bags.paired and len(bags.rates) > 1,
-        f"An empty frame gives a negative bag only if no box is within {bags.guard_frames} frames of it.": (
-            bags.guard_frames > 0
-        ),
-        "Negative bags also come from the background of frames that have boxes.": not from_empty_frames,
-        "Positive frames are drawn in turn over tracks, not uniformly.": bags.spread == "tracks",
-        "Negative bags follow the positive bags' split over cameras, as far as the frames allow.": True,
-        "The 600 rectangles are our own, since the paper gives only their number.": not evidence.own_features,
-        "The features are the user's own, in place of the paper's channels.": evidence.own_features,
-        "Table 3's kernel is chosen by cross-validation; the paper chose it from test scores.": (
-            kernels[kernels != ""].nunique() > 1
-        ),
-        "MI-SVM starts from each bag's mean in kernel space, except where it is called classic.": (
-            "bag-margin" in evidence.methods
-        ),
-    }
-    return [text for text, applies in possible.items() if applies]
+    yield f"Bags have {size} windows; the paper's have up to 10."
+    if bags.paired and len(bags.rates) > 1:
+        yield "All rates share their frames and negative bags."
+    if bags.guard_frames > 0:
+        yield f"An empty frame gives a negative bag only if no box is within {bags.guard_frames} frames of it."
+    if bags.negatives != "empty-frames":
+        yield "Negative bags also come from the background of frames that have boxes."
+    if bags.spread == "tracks":
+        yield "Positive frames are drawn in turn over tracks, not uniformly."
+    yield "Negative bags follow the positive bags' split over cameras, as far as the frames allow."
+
+
+def _differences_in_learning(findings: Findings, own_features: bool) -> Iterator[str]:
+    if own_features:
+        yield "The features are the user's own, in place of the paper's channels."
+    else:
+        yield "The 600 rectangles are our own, since the paper gives only their number."
+    if len(findings.kernels_tried) > 1:
+        yield "Table 3's kernel is chosen by cross-validation; the paper chose it from test scores."
+    if "bag-margin" in findings.methods:
+        yield "MI-SVM starts from each bag's mean in kernel space, except where it is called classic."
