@@ -15,8 +15,8 @@ from hda_mil.evaluation.methods import METHODS
 from hda_mil.evaluation.selection import held_out_predictions
 from hda_mil.mil.bags import as_bags
 from hda_mil.mil.folds import stratified_folds
+from hda_mil.mil.svm import cache as kernel_cache
 from hda_mil.mil.svm.cache import KernelCache
-from hda_mil.mil.svm.fitted import FittedSVM
 from hda_mil.mil.svm.kernels import Kernel
 from tests.mil.test_contract import BAGS, LABELS, LEARNERS, NEW
 from tests.support import planted
@@ -30,6 +30,21 @@ def test_a_pickle_holds_the_support_vectors_and_little_else():
     assert model.svm_.coefficients.all()
     assert len(model.svm_.support_vectors) == len(model.svm_.coefficients) < 50
     assert len(pickle.dumps(model)) < np.concatenate(bags).astype(np.float32).nbytes / 5
+
+
+def test_automils_svms_store_a_common_support_vector_once():
+    committee = mil.AutoMIL().fit(BAGS, LABELS).committee_
+    assert committee.set_kernel.svm_.support_vectors is committee.bag_margin.svm_.support_vectors
+    alone = mil.BagMarginSVM(C=10).fit(BAGS, LABELS)
+    np.testing.assert_allclose(committee.bag_margin.decision_function(NEW), alone.decision_function(NEW), atol=1e-10)
+
+
+@each_learner
+def test_past_the_memory_bound_scores_are_computed_in_blocks(learner, monkeypatch):
+    model = clone(learner).fit(BAGS, LABELS)
+    whole = model.decision_function(NEW)
+    monkeypatch.setattr(kernel_cache, "MAX_SHARED_PAIRS", 0)
+    np.testing.assert_allclose(model.decision_function(NEW), whole, atol=1e-4)  # norms are in double precision there
 
 
 @each_learner
@@ -70,7 +85,6 @@ def test_the_models_of_a_fold_share_one_product_and_compute_each_kernel_once(mon
         return evaluate(kernel, A, B, dots)
 
     monkeypatch.setattr(Kernel, "__call__", recording)
-    monkeypatch.delattr(FittedSVM, "score_scaled")  # the way of a model on its own
     methods = [METHODS[name] for name in ("instance-margin", "bag-margin", "gamma-rule")]
     candidates = [each for method in methods for each in method.candidates(["linear", "poly", "rbf"])]
     training = Training.of(BagData(BAGS, LABELS, np.arange(len(BAGS))))

@@ -102,6 +102,7 @@ class AutoMIL(InstanceClassifier):
     def _fit(self, cache: KernelCache, positive: Array, groups: Array | None) -> None:
         bags, random = cache.bags, check_random_state(self.random_state)
         self.committee_ = Committee.fit(cache, positive, self.scale, _TREES, random)
+        self.committee_.pool_support_vectors(cache.space(self.scale).points)
         self.approximate_ = self.committee_.bag_margin.approximate_
         of_bags, of_instances = self._held_out_votes(cache, positive, groups, random)
         aucs = _aucs(of_bags, positive)

@@ -10,6 +10,7 @@ from hda_mil.mil.learners.baselines import SetKernelSVM, SingleInstanceSVM
 from hda_mil.mil.learners.margin import BagMarginSVM
 from hda_mil.mil.scaling import Scale, Scaler
 from hda_mil.mil.svm.cache import KernelCache
+from hda_mil.mil.svm.fitted import pool_support_vectors
 
 PRIOR_WEIGHTS = {
     "summary forest": 2,
@@ -72,6 +73,12 @@ class Committee(NamedTuple):
             single_instance=SingleInstanceSVM(C=10, width=0.25, scale=scale).fit(cache, positive),
             narrow_bag_margin=BagMarginSVM(C=10, width=0.25, scale=scale).fit(cache, positive),
         )
+
+    def pool_support_vectors(self, points: Array) -> None:
+        """Let the four SVMs, which were fitted to `points`, store their many common support vectors once."""
+        members = self.bag_margin, self.set_kernel, self.single_instance, self.narrow_bag_margin
+        for member, svm in zip(members, pool_support_vectors([each.svm_ for each in members], points), strict=True):
+            member.svm_ = svm
 
     def vote(self, cache: KernelCache) -> Votes:
         bags = cache.bags

@@ -8,7 +8,7 @@ in place of the bags, and fit them in the order of `sharing_order`:
     for position in sharing_order(settings):
         BagMarginSVM(**settings[position]).fit(training, labels).predict(testing)
 
-The order changes only the speed. Scores equal those of a model on its own, up to rounding in double precision.
+The order changes only the speed. Scores equal those of a model on its own, up to rounding.
 """
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -87,8 +87,8 @@ class KernelCache:
         self._space = Entry[Space]()
         self._machine = Entry[Machine]()
         self._scaled = Entry[Array]()
-        self._dots_with_training = Entry[Array]()
-        self._kernel_with_training = Entry[Array]()
+        self._dots = Entry[Array]()
+        self._kernel_values = Entry[Array]()
         self._scores = Entry[Array]()
 
         # For particular learners
@@ -119,17 +119,22 @@ class KernelCache:
         return self._scores.get(svm, lambda: self._compute_scores(svm))
 
     def _compute_scores(self, svm: FittedSVM) -> Array:
-        scaled = self.scaled(svm.scaler)
-        space = self._training_space(svm)
-        if space is None or svm.support_rows is None or len(scaled) * len(space.points) > MAX_SHARED_PAIRS:
+        scaled, space = self.scaled(svm.scaler), self._training_space(svm)
+        if svm.support_rows is None:
+            return svm.score_scaled(scaled)
+        if space is None:
+            points, coefficients = svm.support_vectors, svm.coefficients
+            key: Hashable = svm.scaler, svm.support_rows.tobytes()
+        else:
+            # Models have different support vectors, so the matrix that they share covers every training instance.
+            points, coefficients = space.points, np.zeros(len(space.points))
+            coefficients[svm.support_rows] = svm.coefficients
+            key = svm.scaler
+        if len(scaled) * len(points) > MAX_SHARED_PAIRS:
             return svm.score_scaled(scaled)
 
-        # Models have different support vectors, so the shared matrix has a column for every training instance.
-        points = space.points
-        dots = self._dots_with_training.get(svm.scaler, lambda: scaled @ points.astype(np.float64).T)
-        matrix = self._kernel_with_training.get((svm.scaler, svm.kernel), lambda: svm.kernel(scaled, points, dots))
-        coefficients = np.zeros(len(points))
-        coefficients[svm.support_rows] = svm.coefficients
+        dots = self._dots.get(key, lambda: scaled @ points.astype(np.float64).T)
+        matrix = self._kernel_values.get((key, svm.kernel), lambda: svm.kernel(scaled, points, dots))
         return matrix @ coefficients + svm.intercept
 
     def _training_space(self, svm: FittedSVM) -> Space | None:
