@@ -149,12 +149,13 @@ def test_no_sequence_of_commands_loses_a_users_file(own_scene, seed):
     assert succeeded >= 5
 
 
-def test_adding_a_lower_rate_keeps_a_users_features(scene, own_run):
+def test_adding_a_lower_rate_keeps_a_users_features_and_their_results(scene, own_run):
     hda_mil.extract_features(own_run, describe=mean_colour)
-    before = contents(own_run / "features")
+    hda_mil.evaluate(own_run, "methods=set-kernel")
+    before = contents(own_run / "features"), (own_run / "results.csv").read_bytes()
     with pytest.raises(InputError, match="came from your own function"):
         hda_mil.run_study(scene, own_run, SMALL.changed("bags.rates=0.1,0.2,0.5,0.8"))
-    assert contents(own_run / "features") == before
+    assert (contents(own_run / "features"), (own_run / "kept/1/results.csv").read_bytes()) == before
 
 
 def test_overwriting_a_run_keeps_a_users_features_with_their_manifests(scene, own_run):
@@ -340,3 +341,12 @@ def test_the_report_gives_no_channel_recipe_for_a_users_features(own_run):
     page = hda_mil.write_report(own_run).read_text("utf-8")
     assert "layout" not in page
     assert "features are the user’s own" in page
+
+
+def test_crossval_does_not_write_into_a_folder_of_bags(own_run, tmp_path, refused):
+    [bags, *_] = hda_mil.export(own_run, "torchmil", tmp_path / "out")
+    before = contents(bags)
+    assert "never written" in refused("crossval", bags, "--out", bags / "features", "--overwrite")
+    with pytest.raises(InputError, match="never written"):
+        hda_mil.crossval(bags, out=bags / "results")
+    assert contents(bags) == before

@@ -58,3 +58,11 @@ def test_a_strangers_index_cannot_point_outside_data(stored, scene, refused):
     index["checksum"] = fingerprint({key: index[key] for key in index.keys() - {"format_version", "checksum"}})
     path.write_text(json.dumps(index))
     assert "'../camera81.seq' leaves" in refused("features", stored, "--data", scene)
+
+
+def test_an_edit_to_a_stored_recipe_stands_when_the_same_command_is_run_again(stored, scene):
+    recipe = hda_mil.Recipe.load(stored / "recipe.toml")
+    edit(stored / "recipe.toml", '["linear"]', '["rbf"]')
+    with pytest.warns(UserWarning, match="was edited"):
+        hda_mil.build(scene, stored, recipe)
+    assert hda_mil.Recipe.load(stored / "recipe.toml").evaluate.kernels == ("rbf",)

@@ -196,7 +196,10 @@ def crossval(
 ) -> None:
     """Cross-validate learners on any file of bags."""
     from hda_mil.report.tables import crossval_table
+    from hda_mil.run.ledger import check_outside
 
+    if options["out"]:
+        check_outside(options["out"], {file.resolve()})  # bags may be a folder
     data = hda_mil.load_bags(
         file, positive=positive, group=group, ignore=",".join(ignore) or (), keep=",".join(keep) or ()
     )

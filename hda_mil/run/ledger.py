@@ -69,7 +69,7 @@ class Ledger:
             )
 
     def check_outside_data(self, folder: Path) -> None:
-        _check_outside(folder, self._data_folders)
+        check_outside(folder, self._data_folders)
 
     @contextmanager
     def changing(self) -> Iterator["Change"]:
@@ -175,7 +175,7 @@ class Change:
 def claimed(folder: Path, marker: str, *, overwrite: bool, data_folders: Iterable[Path] = ()) -> Iterator[None]:
     """Make and lock an output folder. One that holds other files and no `marker` takes `overwrite`."""
     if not (folder / marker).is_file():
-        _check_outside(folder, set(map(Path.resolve, data_folders)))
+        check_outside(folder, set(map(Path.resolve, data_folders)))
         others = sorted(path.name for path in folder.glob("[!.]*"))
         if others and not overwrite:
             raise InputError(
@@ -209,7 +209,8 @@ def claimed_for(
             ledger.record.purpose = purpose if differing else earlier | purpose
 
 
-def _check_outside(folder: Path, data_folders: set[Path]) -> None:
+def check_outside(folder: Path, data_folders: set[Path]) -> None:
+    """Refuse a folder within one of `data_folders`, whose links must have been resolved."""
     resolved = folder.resolve()
     if data := next((above for above in (resolved, *resolved.parents) if above in data_folders), None):
         raise InputError(f"{folder}: is part of the data in {data}, which is never written. Choose another folder.")

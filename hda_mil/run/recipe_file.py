@@ -20,7 +20,8 @@ def with_users_edits(run: RunFolder, asked: Recipe) -> Recipe:
     path = run.path / RECIPE
     if not path.is_file():
         return asked
-    given_now, given_before = _after_sampling(asked.by_key(only_given=True)), run.record.given or {}
+    given_now = _after_sampling(asked.by_key(only_given=True))
+    given_before = given_now if run.record.has_older_edits else run.record.given or {}
     edits = {}
     for key, value in _after_sampling(Recipe.load(path).by_key()).items():
         if key in given_before and value == given_before[key]:
@@ -45,6 +46,7 @@ def store_built_recipe(run: RunFolder, recipe: Recipe, index: Index, asked: Reci
         _refuse_to_undo_sampling_edits(run, recipe)
     store_recipe(run, recipe)
     run.record.given = _after_sampling(asked.by_key(only_given=True))
+    run.record.has_older_edits = False
 
 
 def forget_given(run: RunFolder, before: Recipe, after: Recipe) -> None:

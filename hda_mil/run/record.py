@@ -40,6 +40,8 @@ class Record(BaseModel):
     """For a run, where DATA was last found."""
     given: dict[str, Any] | None = None
     """For a run whose recipe.toml hda-mil wrote, the settings that the last `build` was given by name."""
+    has_older_edits: bool = False
+    """Whether recipe.toml was edited under version 1, which did not record what `build` was given."""
     purpose: dict[str, Any] = {}
     """For an export or a cross-validation, what it is of."""
 

@@ -36,7 +36,8 @@ def remove_report(run: RunFolder, change: Change) -> None:
 
 
 def remove_results(run: RunFolder, change: Change) -> None:
-    change.remove(files_of(run, "evaluate"))
+    """Results from the user's own features are kept, since evaluating again would take the user's function."""
+    change.remove(files_of(run, "evaluate"), keep=has_own_features(run))
     remove_report(run, change)
 
 

@@ -22,11 +22,12 @@ def upgrade_version_1(path: Path, content: Json) -> Json:
     if path.name in _OUTPUT_NAMES:
         return {"purpose": content, "outputs": _outputs_by_name(path.parent, _OUTPUT_NAMES[path.name])}
     old = dict(content["outputs"])
-    wrote_recipe = old.pop("recipe.toml", None) is not None
+    recipe, recipe_file = old.pop("recipe.toml", None), path.with_name("recipe.toml")
     outputs = {name: _entry(entry["inputs"]) | {"sha256": entry["sha256"]} for name, entry in old.items()}
     return {
         "data": content["data"],
-        "given": {} if wrote_recipe else None,
+        "given": {} if recipe else None,
+        "has_older_edits": bool(recipe) and recipe_file.is_file() and checksum(recipe_file) != recipe["sha256"],
         "outputs": _manifests(path.parent / "manifests") | outputs,
     }
 

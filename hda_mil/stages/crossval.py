@@ -85,7 +85,8 @@ def crossval(
     if out is None:
         return cross_validate(data, grids, folds, seeds, Cache(None, None), jobs)
 
-    with claimed_for(Path(out), "crossval.json", purpose, overwrite=overwrite) as (folder, change):
+    source = [] if isinstance(bags, BagData) else [Path(bags)]  # which may be a folder
+    with claimed_for(Path(out), "crossval.json", purpose, overwrite=overwrite, data_folders=source) as (folder, change):
         folder.check_free(_RESULTS)
         if not _would_drop_results(folder, {method.id for method in chosen}, repeats):
             if folder.record.purpose == purpose:
