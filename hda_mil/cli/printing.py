@@ -13,26 +13,34 @@ def inspection_text(found: "Inspection") -> str:
     parts = [_counts_text(found.sequences), _left_out_text(found.sequences)]
     if found.copies not in (found.obstacle or ""):
         parts.append(found.copies)
-    if not any(each["empty_frames"] for each in found.sequences):
+    has_rates = "grid" not in found.sequences[0]["positive_bags"]
+    if has_rates and not any(each["empty_frames"] for each in found.sequences):
         parts.append(
             'There are no empty frames. With bags.negatives = "background", negative bags come from around the boxes.'
         )
     if found.obstacle:
         parts.append(f"The recipe does not fit. {found.obstacle}")
+    if found.too_small:
+        parts.append(found.too_small)
     if found.recipe:
+        purpose = "A recipe to try the program with, and no more" if found.too_small else "A recipe that fits"
         text = found.recipe.render(brief=True).strip() or "# the defaults"
-        parts.append(f"# A recipe that fits. Save it, and pass it with --recipe.\n{text}")
+        parts.append(f"# {purpose}. Save it, and pass it with --recipe.\n{text}")
     return "\n\n".join(filter(None, parts))
 
 
 def _counts_text(inventories: Sequence["Inventory"]) -> str:
     counts = ("sequence", "frames", "boxes", "clean_frames", "empty_frames")
-    header = [*counts, *(f"bags@{rate}" for rate in inventories[0]["positive_bags"]), "negative_bags"]
+    header = [*counts, *map(_bags_heading, inventories[0]["positive_bags"]), "negative_bags"]
     rows = [
         [*(dict(each)[name] for name in counts), *each["positive_bags"].values(), each["negative_bags"]]
         for each in inventories
     ]
     return _aligned(header, rows)
+
+
+def _bags_heading(rate: str) -> str:
+    return "positive_bags" if rate == "grid" else f"bags@{rate}"
 
 
 def _left_out_text(inventories: Sequence["Inventory"]) -> str:
@@ -47,8 +55,15 @@ def _left_out_text(inventories: Sequence["Inventory"]) -> str:
 def sets_text(sets: Sequence["SetSummary"]) -> str:
     header = ["replicate", "set", "bags (+/−)", "positive windows", "groups (+/−)", "largest share (+/−)"]
     rows = [
-        [replicate, name, "{}/{}".format(*bags), positives, "{}/{}".format(*groups), "{:.2f}/{:.2f}".format(*shares)]
-        for replicate, name, bags, positives, groups, shares in sets
+        [
+            each.replicate,
+            each.set,
+            "{}/{}".format(*each.bags),
+            "unknown" if each.positive_windows is None else each.positive_windows,
+            "{}/{}".format(*each.groups),
+            "{:.2f}/{:.2f}".format(*each.largest_share),
+        ]
+        for each in sets
     ]
     return _aligned(header, rows)
 

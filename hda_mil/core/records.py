@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from hda_mil.core.geometry import Box
+from hda_mil.core.masks import Mask
 
 FrameKey = int | str
 """A video frame's number, counted from 0, or a still's file name."""
@@ -57,6 +58,10 @@ class Frame(NamedTuple):
     """Regions that no window may touch."""
     group: str | None = None
     """For a still with copies, or with other frames of its video: the path of the first of them."""
+    mask: Mask | None = None
+    """Where the data has masks or outlines, every frame has one, and its boxes enclose the mask's objects."""
+    has_regions: bool = True
+    """False if only the whole picture is labelled. Its class is then one box as large as the picture."""
 
     @property
     def id(self) -> FrameId:
@@ -117,6 +122,8 @@ class Window(NamedTuple):
     y: int
     label: int
     """1, 0 or `UNKNOWN`."""
+    cover: float | None = None
+    """With masks, the share of it that lies on clean objects."""
 
 
 class Bag(NamedTuple):

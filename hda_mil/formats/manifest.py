@@ -1,7 +1,7 @@
 """A manifest: one set of bags as CSV, with a row for each window."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from hda_mil.core.records import UNKNOWN, Bag
 from hda_mil.errors import InputError
 from hda_mil.formats.table import as_text, column_name, from_text, read_table, render_rows
 
+COVER_DIGITS = 6
 Records = NDArray[Any]
 """A manifest as an array with a field for each column."""
 
@@ -29,6 +30,8 @@ class Row(NamedTuple):
     instance_label: int
     """An empty cell is `UNKNOWN`."""
     group: int
+    cover: float | None = None
+    """Only manifests from masks have this column."""
 
     @property
     def box(self) -> Box:
@@ -37,7 +40,8 @@ class Row(NamedTuple):
     def cells(self) -> tuple[object, ...]:
         label = "" if self.instance_label == UNKNOWN else self.instance_label
         place = as_text(self.sequence), as_text(self.frame), self.x, self.y, self.width, self.height
-        return self.bag_id, self.bag_label, *place, label, self.group
+        cells = self.bag_id, self.bag_label, *place, label, self.group
+        return cells if self.cover is None else (*cells, _cover_text(self.cover))
 
 
 class Manifest(NamedTuple):
@@ -50,18 +54,23 @@ class Manifest(NamedTuple):
 def rows_of(bags: Iterable[Bag], side: int) -> Iterator[Row]:
     for bag_id, (bag_label, frame, group, windows) in enumerate(bags):
         key = str(frame.key)
-        for x, y, label in windows:
-            yield Row(bag_id, bag_label, frame.sequence, key, x, y, side, side, label, group)
+        for x, y, label, cover in windows:
+            yield Row(bag_id, bag_label, frame.sequence, key, x, y, side, side, label, group, cover)
 
 
-def render_manifest(rows: Iterable[Row]) -> bytes:
-    return render_rows([Row._fields]) + render_rows(row.cells() for row in rows)
+def columns(*, has_cover: bool) -> tuple[str, ...]:
+    return Row._fields if has_cover else Row._fields[:-1]
+
+
+def render_manifest(rows: Sequence[Row]) -> bytes:
+    return render_rows([columns(has_cover=rows[0].cover is not None)]) + render_rows(row.cells() for row in rows)
 
 
 def parse_manifest(content: bytes) -> Records:
     """The inverse of `render_manifest`. Raises ValueError for other bytes."""
-    as_saved = {"sequence": object, "frame": object, "instance_label": "U20"}
-    fields = [(name, as_saved.get(name, np.int64)) for name in Row._fields]
+    as_saved = {"sequence": object, "frame": object, "instance_label": "U20", "cover": np.float64}
+    has_cover = content.partition(b"\n")[0].endswith(b",cover")
+    fields = [(name, as_saved.get(name, np.int64)) for name in columns(has_cover=has_cover)]
     saved = np.loadtxt(io.BytesIO(content), fields, None, ",", skiprows=1, ndmin=1, encoding="utf-8", quotechar='"')
     saved["instance_label"][saved["instance_label"] == ""] = str(UNKNOWN)
     records = saved.astype([(name, np.int64 if name == "instance_label" else kind) for name, kind in fields])
@@ -86,13 +95,21 @@ def read_manifest(path: Path) -> Manifest:
 
 def restore_manifest(path: Path) -> tuple[bytes, tuple[int, ...]]:
     """The file's cells, saved as `render_manifest` saves them, and the line that each row came from."""
-    table = read_table(path, set(map(column_name, Row._fields)).issubset, ", ".join(Row._fields))
+    required = columns(has_cover=False)
+    table = read_table(path, set(map(column_name, required)).issubset, ", ".join(required))
+    names = columns(has_cover="cover" in table.columns)
 
     def column(name: str) -> Iterable[object]:
         if name in ("sequence", "frame"):
             return map(as_text, table.texts(name))
         if name == "instance_label" and not any(table.texts(name)):
             return table.texts(name)
+        if name == "cover":
+            return ["" if cover is None else _cover_text(cover) for cover in table.numbers(name)]
         return table.integers(name)
 
-    return render_rows([Row._fields, *zip(*map(column, Row._fields), strict=True)]), table.lines
+    return render_rows([names, *zip(*map(column, names), strict=True)]), table.lines
+
+
+def _cover_text(cover: float) -> str:
+    return f"{cover:.{COVER_DIGITS}f}".rstrip("0").rstrip(".")

@@ -1,10 +1,11 @@
 """Drawing every manifest of a study."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from hda_mil.core.records import UNKNOWN
 from hda_mil.formats.manifest import Row, render_manifest, rows_of
 from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.schemes.base import Sampler, Scheme
@@ -21,7 +22,8 @@ class SetSummary(NamedTuple):
     set: str
     bags: tuple[int, int]
     """Positive and negative, as are the pairs below."""
-    positive_windows: int
+    positive_windows: int | None
+    """None if nothing marks where the objects are."""
     groups: tuple[int, int]
     largest_share: tuple[float, float]
     """Of a class's bags, in one group."""
@@ -41,22 +43,27 @@ class DrawnManifest(NamedTuple):
             which.replicate,
             which.name,
             bags=(positive.total(), negative.total()),
-            positive_windows=sum(row.instance_label == 1 for row in rows),
+            positive_windows=None if rows[0].instance_label == UNKNOWN else sum(row.instance_label for row in rows),
             groups=(len(positive), len(negative)),
             largest_share=(_largest_share(positive), _largest_share(negative)),
         )
         return cls(which.file(".csv"), render_manifest(rows), summary)
 
 
-def draw(split: Split, bags: BagSettings, seed: int, replicates: int, jobs: int | None) -> Iterator[DrawnManifest]:
+def draw(splits: Sequence[Split], bags: BagSettings, seed: int, jobs: int | None) -> Iterator[DrawnManifest]:
+    """The manifests of each replicate, from its split."""
     scheme = scheme_for(bags)
-    work = partial(_draw_replicate, scheme, scheme.sampler(split, seed))
-    is_large = replicates > 1 and replicates * sum(bags.train) * bags.size_range[1] >= _WORTH_PROCESSES
-    for sets in in_parallel(work, range(replicates), jobs=jobs if is_large else 1, title="sampling", on="processes"):
+    samplers = [scheme.sampler(splits[0], seed)]
+    for split in splits[1:]:
+        samplers.append(samplers[0] if split is splits[0] else scheme.sampler(split, seed))
+    is_large = len(splits) > 1 and len(splits) * sum(bags.train) * bags.size_range[1] >= _WORTH_PROCESSES
+    work, tasks = partial(_draw_replicate, scheme), list(enumerate(samplers))
+    for sets in in_parallel(work, tasks, jobs=jobs if is_large else 1, title="sampling", on="processes"):
         yield from sets
 
 
-def _draw_replicate(scheme: Scheme, sampler: Sampler, number: int) -> list[DrawnManifest]:
+def _draw_replicate(scheme: Scheme, task: tuple[int, Sampler]) -> list[DrawnManifest]:
+    number, sampler = task
     bags_of, side = sampler(number), scheme.settings.window
     return [DrawnManifest.of(which, list(rows_of(bags_of[which.name], side))) for which in scheme.sets(number)]
 

@@ -22,8 +22,9 @@ VERSION = 2
 FILE_NAME = "index.json"
 
 # What version 2 added. Each is written only where it is not the default.
-_NEW_KEYS = ("groups", "left_out", "video_signatures", "still_signatures")
-_NEW_SETTINGS = {"source": (), "bags": ("scheme", "match_pixels")}
+_NEW_KEYS = ("groups", "left_out", "video_signatures", "still_signatures", "split_by_replicate")
+_NEW_SETTINGS = {"source": (), "bags": ("scheme", "regions", "min_cover", "stride", "match_pixels")}
+_REGIONS_IN_VERSION_1 = "boxes"  # whereas a recipe's default is "auto"
 
 
 class Index(BaseModel):
@@ -38,7 +39,7 @@ class Index(BaseModel):
     """Each part's pictures by folder, where the split is not by whole sequences."""
     sequences: dict[str, PixelSource]
     episodes: dict[str, list[int]]
-    """For each test video, the frames at which a track, or a run of empty frames, starts a new episode."""
+    """For each video that is tested on, the frames at which a track, or a run of empty frames, starts a new episode."""
     annotations: dict[str, str]
     """Each annotation file's SHA-256."""
     manifests: dict[str, str]
@@ -51,6 +52,8 @@ class Index(BaseModel):
     """By sequence, of the videos that were at hand."""
     still_signatures: dict[str, dict[str, StillSignature]] = {}
     """By folder and file name."""
+    split_by_replicate: bool = False
+    """Whether each replicate draws its own split. Then only its manifests say which frames are in which part."""
 
     def sets(self) -> Iterator[SetId]:
         scheme = scheme_for(self.bags)
@@ -66,6 +69,8 @@ def read_index(folder: Path) -> Index:
     check_version(path, content.pop("format_version", None), VERSION)
     if content.pop("checksum", None) != fingerprint(content):
         raise InputError(f"{path}: was edited after it was made. Restore it, or build again.")
+    if isinstance(content.get("bags"), dict):
+        content["bags"].setdefault("regions", _REGIONS_IN_VERSION_1)
     try:
         index = Index.model_validate(content)
     except ValidationError as error:
@@ -79,6 +84,9 @@ def render_index(index: Index) -> str:
     """In version 1 if that can say it all, so that such an index has the same bytes in every release."""
     content = index.model_dump(mode="json")
     not_default = index.model_dump(exclude_defaults=True)
+    not_default["bags"].pop("regions", None)
+    if index.bags.regions != _REGIONS_IN_VERSION_1:
+        not_default["bags"]["regions"] = index.bags.regions
     tables: list[tuple[dict[str, Any], dict[str, Any], tuple[str, ...]]] = [(content, not_default, _NEW_KEYS)]
     tables += [(content[name], not_default[name], keys) for name, keys in _NEW_SETTINGS.items()]
     version = 1

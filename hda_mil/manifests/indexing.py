@@ -14,23 +14,24 @@ from hda_mil.sources.signatures import sign_video
 from hda_mil.system.files import checksum
 
 
-def make_index(
-    dataset: Dataset, split: Split, bags: BagSettings, seed: int, replicates: int, manifests: dict[str, str]
-) -> Index:
+def make_index(dataset: Dataset, splits: list[Split], bags: BagSettings, seed: int, manifests: dict[str, str]) -> Index:
     """The index without its signatures, for which no frame is decoded. `manifests` are the files' checksums."""
+    split = splits[0]
+    split_by_replicate = splits[-1] is not split
+    tested = {name: frames for each in splits for name, frames in each.test.items()}
     used = [dataset.sequences[name] for name in sorted(split.train | split.test)]
     files = sorted({path.relative_to(dataset.root).as_posix() for each in used for path in each.annotation_files})
     by_whole_sequences = not split.left_out and all(
         len(frames) == len(dataset.sequences[name].frames) for part in split for name, frames in part.items()
     )
     source, pictures = dataset.settings, None
-    if by_whole_sequences:
+    if by_whole_sequences and not split_by_replicate:
         source = source.model_copy(update={"train": tuple(split.train), "test": tuple(split.test)})
-    else:
+    elif not split_by_replicate:
         pictures = {str(part): _names(of_part) for part, of_part in split.parts.items()}
     return Index(
         seed=seed,
-        replicates=replicates,
+        replicates=len(splits),
         source=source,
         bags=bags,
         synthetic=dataset.synthetic,
@@ -38,13 +39,14 @@ def make_index(
         sequences={footage.name: pixel_source(footage, dataset.root) for footage in used},
         episodes={
             name: sorted({int(episode.start) for episode in find_episodes([frames]).values()})
-            for name, frames in split.test.items()
+            for name, frames in tested.items()
             if isinstance(dataset.sequences[name], Video)
         },
         annotations={name: checksum(dataset.root / name) for name in files},
         manifests=manifests,
         groups=split.survey.groups,
         left_out=split.left_out,
+        split_by_replicate=split_by_replicate,
     )
 
 

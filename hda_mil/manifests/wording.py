@@ -5,8 +5,11 @@ from hda_mil.sampling.split import copies_note
 
 
 def split_text(index: Index) -> str:
-    train, test = _part_text(index, "train"), _part_text(index, "test")
-    return f"Training on {train}; testing on {test}. {copies_note(index.groups, index.left_out)}".strip()
+    if index.split_by_replicate:
+        split = f"Each replicate draws its own split of {', '.join(index.sequences)}."
+    else:
+        split = f"Training on {_part_text(index, 'train')}; testing on {_part_text(index, 'test')}."
+    return f"{split} {copies_note(index.groups, index.left_out)}".strip()
 
 
 def _part_text(index: Index, part: str) -> str:

@@ -24,6 +24,9 @@ def exact(rate: float) -> Fraction:
 
 class BagSettings(Settings):
     scheme: str = "controlled"
+    regions: Literal["auto", "masks", "boxes"] = "auto"
+    min_cover: float = Field(default=0.5, gt=0, le=1)
+    stride: int | None = Field(default=None, ge=1)
     rates: Several[Rate] = (0.1, 0.3, 0.5, 0.7, 0.9)
     size: Count | tuple[Count, Count] = 10
     train: tuple[Count, Count] = (75, 75)
@@ -41,6 +44,10 @@ class BagSettings(Settings):
     @property
     def size_range(self) -> tuple[int, int]:
         return (self.size, self.size) if isinstance(self.size, int) else self.size
+
+    @property
+    def grid_stride(self) -> int:
+        return self.stride or round(2 * self.window / 3)
 
     @field_validator("scheme")
     @classmethod

@@ -21,6 +21,8 @@ class Split:
     survey: Survey = field(default_factory=lambda: Survey([], {}))
     left_out: int = 0
     """Stills that would be in the test part, but whose group has a member in the training part."""
+    is_drawn: bool = False
+    """Whether the seed made it, because neither the recipe nor the data gives one."""
 
     def __iter__(self) -> Iterator[FramesBySequence]:
         return iter((self.train, self.test))

@@ -3,6 +3,7 @@
 import filecmp
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
@@ -17,7 +18,23 @@ from hda_mil.sources.dataset import Dataset, has_own_split
 from hda_mil.sources.tree import numbered_pictures
 
 
-def split_dataset(dataset: Dataset, settings: BagSettings, seed: int, survey: Survey | None = None) -> Split:
+def replicate_splits(
+    dataset: Dataset, settings: BagSettings, seed: int, replicates: int, survey: Survey
+) -> list[Split]:
+    """The split of each replicate. They share one, unless the scheme takes every frame.
+
+    Then each draws its own. If the split is given, they would all be the same, so there is only one.
+    """
+    first = split_dataset(dataset, settings, seed, survey)
+    if not scheme_for(settings).takes_every_frame:
+        return [first] * replicates
+    others = range(1, replicates if first.is_drawn else 1)
+    return [first, *(split_dataset(dataset, settings, seed, survey, number) for number in others)]
+
+
+def split_dataset(
+    dataset: Dataset, settings: BagSettings, seed: int, survey: Survey | None = None, replicate: int = 0
+) -> Split:
     """By the recipe's sequences, else by the data's own split, else by the seed in the ratio of the bag counts.
 
     No group of stills is in both parts. The groups are those of `survey`, which is made here if none is given.
@@ -25,7 +42,8 @@ def split_dataset(dataset: Dataset, settings: BagSettings, seed: int, survey: Su
     sequences = {name: footage for name, footage in dataset.sequences.items() if footage.frames}
     if survey is None:
         survey = survey_stills(sequences.values(), match_pixels=settings.match_pixels)
-    frames, draws = _with_groups(sequences, survey), Draws(seed, "split")
+    frames = _with_groups(sequences, survey)
+    draws = Draws(seed, "split", replicate) if replicate else Draws(seed, "split")
     if dataset.settings.train or dataset.settings.test:
         split = _by_name(dataset.root, frames, dataset.settings.train or (), dataset.settings.test or ())
     elif has_own_split(sequences.values()):
@@ -34,8 +52,10 @@ def split_dataset(dataset: Dataset, settings: BagSettings, seed: int, survey: Su
         pictures = [frame for each in frames.values() for frame in each]
         training = scheme_for(settings).training_pictures(pictures, draws)
         split = _by_frame(frames, lambda frame: "train" if frame.id in training else "test")
+        split = replace(split, is_drawn=True)
     else:
         split = _by_name(dataset.root, frames, _training_sequences(frames, settings, draws), ())
+        split = replace(split, is_drawn=True)
     split = _without_leaks(split, survey)
     if survey.groups and not (split.train and split.test):
         raise InputError(
@@ -66,7 +86,9 @@ def _without_leaks(split: Split, survey: Survey) -> Split:
     trained_on = {frame.group for frames in split.train.values() for frame in frames if frame.group}
     kept = {name: [frame for frame in frames if frame.group not in trained_on] for name, frames in split.test.items()}
     left_out = sum(map(len, split.test.values())) - sum(map(len, kept.values()))
-    return Split(split.train, {name: frames for name, frames in kept.items() if frames}, survey, left_out)
+    return Split(
+        split.train, {name: frames for name, frames in kept.items() if frames}, survey, left_out, split.is_drawn
+    )
 
 
 def _by_name(root: Path, frames: FramesBySequence, train: tuple[str, ...], test: tuple[str, ...]) -> Split:

@@ -1,6 +1,7 @@
 """`build`: annotations to manifests."""
 
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from hda_mil.errors import InputError
 from hda_mil.formats.manifest import as_rows
 from hda_mil.manifests.drawing import DrawnManifest, SetSummary, draw
 from hda_mil.manifests.folder import ManifestFolder
-from hda_mil.manifests.index import FILE_NAME, Index, render_index
+from hda_mil.manifests.index import FILE_NAME, Index, read_index, render_index
 from hda_mil.manifests.indexing import add_signatures, make_index
 from hda_mil.manifests.matching import check_annotations, check_pixels
 from hda_mil.recipe import Recipe
@@ -17,7 +18,8 @@ from hda_mil.run.ledger import Change
 from hda_mil.run.recipe_file import store_built_recipe, with_users_edits
 from hda_mil.run.record import Entry
 from hda_mil.run.staleness import remove_results
-from hda_mil.sampling.splitting import split_dataset
+from hda_mil.sampling.settling import settled
+from hda_mil.sampling.splitting import replicate_splits
 from hda_mil.sources.copies.groups import survey_stills
 from hda_mil.sources.dataset import read_dataset
 from hda_mil.system.files import checksum
@@ -68,7 +70,11 @@ def build(
     (75, 75)
     """
     data, asked = Path(data), recipe or Recipe()
-    index, drawn = _take_over(data, Path(manifests)) if manifests else _sample(data, asked, jobs)
+    if manifests:
+        index, drawn = _take_over(data, Path(manifests))
+    else:
+        index, drawn = _sample(data, asked if overwrite else _with_stored_regions(asked, Path(out)), jobs)
+        asked = asked.with_values({"replicates": index.replicates})
     with RunFolder.create(out, overwrite=overwrite, data_folders=data_folders(data, index)) as run:
         recipe = with_users_edits(run, asked).sampled_as(index, manifests, "With --manifests, leave that key out.")
         run.record.data = str(data.resolve())
@@ -81,17 +87,28 @@ def build(
     return Built(index, [manifest.summary for manifest in drawn])
 
 
+def _with_stored_regions(recipe: Recipe, run: Path) -> Recipe:
+    """A run that was built from boxes goes on with boxes, although its data may have outlines too."""
+    with suppress(InputError):
+        if recipe.bags.regions == "auto" and read_index(run / "manifests").bags.regions == "boxes":
+            return recipe.with_values({"bags.regions": "boxes"})
+    return recipe
+
+
 def _sample(data: Path, recipe: Recipe, jobs: int | None) -> tuple[Index, list[DrawnManifest]]:
     dataset = read_dataset(data, recipe.source)
     for name, footage in dataset.sequences.items():
         for note in footage.notes:
             warnings.warn(f"{name}: {note}.", stacklevel=3)
     survey = survey_stills(dataset.sequences.values(), match_pixels=recipe.bags.match_pixels, jobs=jobs)
-    split = split_dataset(dataset, recipe.bags, recipe.seed, survey)
-    drawn = list(draw(split, recipe.bags, recipe.seed, recipe.replicates, jobs))
+    bags = settled(recipe.bags, dataset)
+    splits = replicate_splits(dataset, bags, recipe.seed, recipe.replicates, survey)
+    if len(splits) < recipe.replicates and "replicates" in recipe.model_fields_set:
+        warnings.warn("With a given split, every replicate would have the same bags, so there is one.", stacklevel=3)
+    drawn = list(draw(splits, bags, recipe.seed, jobs))
     checksums = {manifest.file: checksum(manifest.content) for manifest in drawn}
-    index = make_index(dataset, split, recipe.bags, recipe.seed, recipe.replicates, checksums)
-    add_signatures(index, dataset, split)
+    index = make_index(dataset, splits, bags, recipe.seed, checksums)
+    add_signatures(index, dataset, splits[0])
     return index, drawn
 
 

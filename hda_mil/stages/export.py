@@ -16,7 +16,7 @@ from hda_mil.formats.bags.matlab import write_mat
 from hda_mil.formats.bags.sidecar import render_sidecar, sidecar_path
 from hda_mil.formats.bags.torchmil import torchmil_files
 from hda_mil.formats.export_formats import EXPORT_FORMATS
-from hda_mil.formats.manifest import Row, as_rows
+from hda_mil.formats.manifest import as_rows, columns
 from hda_mil.formats.pictures import encode_png
 from hda_mil.formats.table import render_rows
 from hda_mil.manifests.matching import check_pixels
@@ -24,6 +24,7 @@ from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.ledger import Change, claimed_for
 from hda_mil.run.record import Entry
 from hda_mil.run.staleness import current_features
+from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.sets import SetId
 from hda_mil.sources.bag_files import load_bags
 from hda_mil.sources.pixels import FrameReader
@@ -91,7 +92,8 @@ def _export_set(folder: RunFolder, format: str, change: Change, which: SetId) ->
     if format == "torchmil":
         rows, data = folder.manifests.load(which), load_bags(features)
         corners = np.split(np.column_stack([rows["x"], rows["y"]]), np.cumsum([len(bag) for bag in data.bags[:-1]]))
-        for name, content in torchmil_files(data, corners):
+        coords = list(map(scheme_for(folder.index.bags).coordinates, corners))
+        for name, content in torchmil_files(data, corners, coords):
             change.write(which.file(f"/{name}"), content, Entry())
         return which.file("")
     name = which.file(f".{format}")
@@ -119,7 +121,7 @@ def _export_crops(folder: RunFolder, readers: dict[str, FrameReader], change: Ch
 
     list(in_parallel(partial(_write_crops, change, index.bags.window), plan.tasks, jobs=jobs, title="crops"))
     with change.writing("index.csv", Entry()) as file:
-        file.write(render_rows([("file", "replicate", "set", *Row._fields)]))
+        file.write(render_rows([("file", "replicate", "set", *columns(has_cover=index.bags.regions == "masks"))]))
         for which, numbers in zip(sets, plan.rows, strict=True):
             file.write(render_rows(rows(which, numbers.tolist())))
     return "index.csv"

@@ -14,7 +14,7 @@ from hda_mil.run.folder import RunFolder, StrPath, read_recipe
 from hda_mil.sampling.checks import RuleChecker
 from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.split import Split
-from hda_mil.sampling.splitting import split_dataset
+from hda_mil.sampling.splitting import replicate_splits
 from hda_mil.sources.copies.groups import Survey
 from hda_mil.sources.dataset import read_dataset
 from hda_mil.sources.pixels import open_frames
@@ -77,8 +77,8 @@ def _manifest_problems(manifests: ManifestFolder, root: Path, jobs: int | None) 
     check_annotations(index, root)
     dataset = read_dataset(root, index.source)
     # The recorded groups are those that the draw used, whatever a search of pictures encoded anew would find.
-    split = split_dataset(dataset, index.bags, index.seed, Survey(index.groups, {}))
-    now = make_index(dataset, split, index.bags, index.seed, index.replicates, index.manifests)
+    splits = replicate_splits(dataset, index.bags, index.seed, index.replicates, Survey(index.groups, {}))
+    now = make_index(dataset, splits, index.bags, index.seed, index.manifests)
     if other := sorted(now.annotations.keys() ^ index.annotations.keys()):
         yield f"{root / other[0]}: was added or removed after the manifests were made."
         return
@@ -87,18 +87,21 @@ def _manifest_problems(manifests: ManifestFolder, root: Path, jobs: int | None) 
         return
 
     yield from _pixel_problems(index, root)
-    yield from _row_problems(manifests, split)
+    yield from _row_problems(manifests, splits)
 
     # Pairing, spread, the match of cameras and the groups are rules about the draw, so draw again.
-    for drawn in draw(split, index.bags, index.seed, index.replicates, jobs):
+    for drawn in draw(splits, index.bags, index.seed, jobs):
         if checksum(drawn.content) != index.manifests[drawn.file]:
             yield f"{manifests.path / drawn.file}: is not what its seed and settings give."
 
 
-def _row_problems(manifests: ManifestFolder, split: Split) -> Iterator[str]:
+def _row_problems(manifests: ManifestFolder, splits: list[Split]) -> Iterator[str]:
     index = manifests.index
-    checker = RuleChecker(scheme_for(index.bags), split)
+    scheme = scheme_for(index.bags)
+    checker = RuleChecker(scheme, splits[0])
     for which in index.sets():
+        if index.split_by_replicate:
+            checker = RuleChecker(scheme, splits[which.replicate])
         path = manifests.file(which)
         try:
             yield from checker.problems(read_manifest(path), which)

@@ -39,7 +39,7 @@ def test_mot17_says_what_is_missing_and_its_printed_recipe_runs(shared, tmp_path
     printed = cli("inspect", shared / "mot17")
     assert "seqinfo.ini counts 600 frames, but only 4 are there" in printed
     assert "There are no empty frames" in printed
-    (tmp_path / "fits.toml").write_text(printed[printed.index("# A recipe that fits") :])
+    (tmp_path / "fits.toml").write_text(printed[printed.index("# A recipe") :])
     cli("run", shared / "mot17", "--recipe", tmp_path / "fits.toml", "--out", tmp_path / "run", *sets("replicates=2"))
     assert cli("verify", tmp_path / "run").startswith("OK")
     for (sequence, frame), bag in pd.read_csv(tmp_path / "run/manifests/replicate-01/training-cl.csv").groupby(

@@ -42,7 +42,8 @@ def test_torchmil_has_a_file_a_bag_in_each_folder(own_run, stored, tmp_path):
         "features": stored.bags,
         "labels": stored.labels,
         "inst_labels": stored.instance_labels,
-        "coords": rows[["x", "y"]].to_numpy().reshape(36, 10, 2),
+        "corners": rows[["x", "y"]].to_numpy().reshape(36, 10, 2),
+        "coords": rows[["x", "y"]].to_numpy().reshape(36, 10, 2) / 60,
     }
     for name, arrays in expected.items():
         np.testing.assert_array_equal(list(map(np.load, sorted((tmp_path / "out" / SET / name).iterdir()))), arrays)

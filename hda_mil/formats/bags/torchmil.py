@@ -31,13 +31,18 @@ def read_torchmil(folder: Path, choices: Choices) -> BagData:
     return bags_from_matrices(folder, bags, of_bags, choices, instance_labels)
 
 
-def torchmil_files(data: BagData, corners: list[Array]) -> Iterator[tuple[str, bytes]]:
-    """Each file's name inside the folder, and its content. `corners` are each bag's windows' top left pixels."""
+def torchmil_files(data: BagData, corners: list[Array], coords: list[Array]) -> Iterator[tuple[str, bytes]]:
+    """Each file's name inside the folder, and its content.
+
+    `corners` are each bag's windows' top left pixels, and `coords` their places in units in which torchmil takes
+    those within 1.5 for neighbours.
+    """
     contents: dict[str, Iterable[Array] | None] = {
         "features": data.bags,
         "labels": data.labels,
         "inst_labels": data.instance_labels,
-        "coords": corners,
+        "coords": coords,
+        "corners": corners,
         "groups": data.groups,
     }
     digits = len(str(data.bag_ids.max()))  # names are padded, so that they sort as the bags do

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 SCHEMES = {
     "controlled": "hda_mil.sampling.schemes.controlled.scheme:ControlledScheme",
+    "grid": "hda_mil.sampling.schemes.grid:GridScheme",
 }
 
 

@@ -2,7 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Protocol, TypedDict
+from typing import Any, ClassVar, Protocol, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
 
 from hda_mil.core.records import Bag, Footage, Frame, FrameId
 from hda_mil.formats.manifest import Row
@@ -27,7 +30,7 @@ class Inventory(TypedDict):
     clean_frames: int
     empty_frames: int
     positive_bags: dict[str, int]
-    """By rate; with paired rates, as the highest of them."""
+    """By rate; with paired rates, as the highest of them. A scheme without rates gives one count, under its name."""
     negative_bags: int
     left_out: dict[str, int]
     """Frames that can give no bag, by cause."""
@@ -44,6 +47,9 @@ class Rules(Protocol):
 
 class Scheme(ABC):
     """How to draw sets of bags, and how to check them. Making one is cheap."""
+
+    takes_every_frame: ClassVar[bool] = False
+    """If so, replicates can differ only in their split."""
 
     def __init__(self, settings: BagSettings) -> None:
         self.settings = settings
@@ -64,6 +70,10 @@ class Scheme(ABC):
 
     @abstractmethod
     def rules(self, split: Split) -> Rules: ...
+
+    def coordinates(self, corners: NDArray[np.int64]) -> NDArray[Any]:
+        """One bag's top left pixels (x, y), in units in which neighbouring windows are about 1 apart."""
+        return corners / self.settings.window
 
     @abstractmethod
     def inventory(self, footage: Footage) -> Inventory: ...

@@ -114,7 +114,12 @@ class _PartSampler:
         objects = objects_of(frame, self._settings)
         positives = place(objects.positive_places(), self._spacing, need.positive, draws) if need.positive else []
         negatives = place(objects.negative_places(), self._spacing, need.negative, draws)
-        return [Window(x, y, 1) for x, y in positives] + [Window(x, y, 0) for x, y in negatives]
+        corners = positives + negatives
+        labels = [1] * len(positives) + [0] * len(negatives)
+        return [
+            Window(x, y, label, cover)
+            for (x, y), label, cover in zip(corners, labels, objects.covers(corners), strict=True)
+        ]
 
     def _too_few_frames(self, needs: list[WindowCounts], found: int) -> InputError:
         hardest = max(needs)
