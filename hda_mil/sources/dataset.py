@@ -97,6 +97,6 @@ def _prepare(footage: Footage, labels: set[str], settings: SourceSettings) -> Fo
         if settings.scale != 1:
             wanted = [found._replace(box=found.box.scaled(*factors)) for found in wanted]
         excluded = tuple(Box(*region).scaled(*factors) for region in settings.exclude)
-        return Frame(frame.sequence, frame.key, size, tuple(wanted), excluded)
+        return frame._replace(size=size, annotations=tuple(wanted), excluded=excluded)
 
     return replace(footage, frames=list(map(prepared, footage.frames)))
