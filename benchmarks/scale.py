@@ -12,7 +12,7 @@ import hda_mil
 from benchmarks.timing import python, seconds
 from benchmarks.video import lengthen
 from hda_mil import mil
-from hda_mil.stages.export import FORMATS
+from hda_mil.formats.export_formats import EXPORT_FORMATS
 
 LEARNERS = (
     "InstanceMarginSVM",
@@ -27,7 +27,7 @@ LEARNERS = (
 _FIT = """
 import numpy as np
 from hda_mil import mil
-from hda_mil.stages.export import FORMATS
+from hda_mil.formats.export_formats import EXPORT_FORMATS
 bags, y = np.random.RandomState(0).normal(size=(6000, 20, 100)), np.arange(6000) % 2
 bags[y == 1, :4, :10] += 1.5
 model = mil.{}().fit(bags, y)
@@ -64,7 +64,7 @@ def outputs(shared: Path, scratch: Path) -> Iterator[str]:
         train = hda_mil.load_bags(hda_mil.extract_features(run)[2])
         hda_mil.evaluate(run)
         cells["`report`"].append(python("-m", "hda_mil", "report", run)[0])
-        for name in FORMATS:
+        for name in EXPORT_FORMATS:
             cells[f"`export --format {name}`"].append(seconds(partial(hda_mil.export, run, name, run / name)))
         for name in LEARNERS:
             cells[name].append(seconds(partial(getattr(mil, name)().fit, train.bags, train.labels)))

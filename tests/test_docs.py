@@ -4,10 +4,13 @@ import re
 import shlex
 import shutil
 import tomllib
+from inspect import isfunction, signature
 
 import pytest
+from click.testing import CliRunner
 
 import hda_mil
+from benchmarks import __main__ as benchmarks
 from hda_mil.cli import main
 from hda_mil.evaluation.methods import METHODS
 from tests.support import ROOT, SMALL
@@ -69,3 +72,15 @@ def test_links_lead_somewhere(page):
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text(
             "utf-8"
         ).lower().replace("'", "")
+
+
+def test_the_benchmarks_can_be_started():
+    assert "Print the benchmarks" in CliRunner().invoke(benchmarks.main, ["--help"]).stdout
+
+
+@pytest.mark.parametrize("name", [name for name in dir(hda_mil) if isfunction(getattr(hda_mil, name))])
+def test_each_public_function_documents_its_parameters_and_has_an_example(name):
+    function = getattr(hda_mil, name)
+    parameters = function.__doc__.partition("Parameters")[2].partition("Examples")[0]
+    assert all(re.search(rf"\b{parameter}\b", parameters) for parameter in signature(function).parameters)
+    assert ">>>" in function.__doc__

@@ -52,7 +52,18 @@ def in_parallel(
 
 @contextmanager
 def cluster(address: str | None) -> Iterator[None]:
-    """Within this, features and fits run on the Dask cluster whose scheduler is at `address`, if one is given."""
+    """Within this, features and fits run on a Dask cluster.
+
+    Parameters
+    ----------
+    address : str or None
+        That of the cluster's scheduler. With None, the work stays on this machine.
+
+    Examples
+    --------
+    >>> with cluster("tcp://HOST:8786"):  # doctest: +SKIP
+    ...     evaluate("runs/mine")
+    """
     if address is None:
         yield
         return
