@@ -20,17 +20,37 @@ _MISSING = {"", "?", "nan", "na", "n/a", "#n/a"}
 
 @dataclass(frozen=True)
 class BagData:
-    """Bags in the order of their first rows, with one entry a bag in each field."""
+    """Bags and their labels, as `load_bags` returns them. Bags are in the order of their first rows in the file.
+
+    Attributes
+    ----------
+    bags : list of ndarray of shape (n_instances, n_features)
+        One matrix for each bag. Bags may differ in their number of instances.
+    labels : ndarray of shape (n_bags,)
+        1 for a positive bag and 0 for a negative one.
+    bag_ids : ndarray of shape (n_bags,)
+        Each bag's name or number.
+    instance_labels : list of ndarray of shape (n_instances,), or None
+        0 or 1 for each instance of each bag, if they are known.
+    groups : ndarray of shape (n_bags,), or None
+        Bags with the same value, such as one patient's, stay in one fold.
+    left_out : tuple of str
+        The file's columns that were not used.
+
+    Examples
+    --------
+    >>> bags = [np.zeros((2, 4)), np.ones((3, 4))]
+    >>> data = BagData(bags, labels=np.array([0, 1]), bag_ids=np.array(["a", "b"]))
+    >>> print(data.summary())
+    2 bags (1 positive, 1 negative), 5 instances, 4 features, no groups.
+    """
 
     bags: list[Array]
-    """Instances × features."""
     labels: Array
-    """0 or 1."""
     bag_ids: Array
     instance_labels: list[Array] | None = None
     groups: Array | None = None
     left_out: tuple[str, ...] = ()
-    """The file's columns that were not used."""
 
     def summary(self) -> str:
         """What was found, in a line or two."""
@@ -54,7 +74,8 @@ class BagData:
         X, bag_id, group = columns["X"], columns["bag_id"], columns.get("group")
         if "bag_label" not in columns:
             of_instances = binary_labels(place, columns["instance_label"], positive)
-            return cls.from_rows(place, X, bag_id, np.zeros_like(of_instances), of_instances, group)._labelled_by(rule)
+            unlabelled = cls.from_rows(place, X, bag_id, np.zeros_like(of_instances), of_instances, group)
+            return unlabelled._labelled_by(rule)
         labels = binary_labels(place, columns["bag_label"], positive)
         if "instance_label" not in columns:
             return cls.from_rows(place, X, bag_id, labels, None, group)
@@ -62,7 +83,7 @@ class BagData:
         return cls.from_rows(place, X, bag_id, labels, of_instances, group)
 
     def _labelled_by(self, rule: BagRule) -> Self:
-        """Instance labels that only repeat their bags' are dropped, since they say nothing of the instances."""
+        """Label each bag from its instances. If they all just repeat their bag's label, their labels are dropped."""
         of_instances = self.instance_labels or []
         labels = np.array(list(map(rule, of_instances)), np.int64)
         only_repeat = all((each == label).all() for each, label in zip(of_instances, labels, strict=True))
@@ -80,24 +101,27 @@ class BagData:
     ) -> Self:
         """From columns with one entry an instance. A bag's rows need not be adjacent."""
         check_rows(place, X, (bag_id, bag_label, instance_label, group))
-        _, firsts, index = np.unique(bag_id, return_index=True, return_inverse=True)
-        first_row = firsts[index]
-        if (differs := bag_label != bag_label[first_row]).any():
+        _, firsts, bag_of_row = np.unique(bag_id, return_index=True, return_inverse=True)
+        first_row = firsts[bag_of_row]  # for each row, the first row of its bag
+        differs = bag_label != bag_label[first_row]
+        if differs.any():
             raise InputError(
                 f"{place}: bag {bag_id[differs][0]} has rows with different labels. The label must be the bag's, "
                 "not the instance's, and two bags must not share a name."
             )
         if group is not None:
             _check_groups(place, bag_id, group, first_row)
-        order: Array | slice = slice(None) if (np.diff(first_row) >= 0).all() else np.argsort(first_row, kind="stable")
+        order: Array | slice = slice(None)  # rows that are already in order are not copied
+        if (np.diff(first_row) < 0).any():
+            order = np.argsort(first_row, kind="stable")
         firsts.sort()
         cuts = np.searchsorted(first_row[order], firsts[1:])
         return cls(
-            np.split(X[order], cuts),
-            bag_label[firsts].astype(np.int64),
-            bag_id[firsts],
-            None if instance_label is None else np.split(instance_label[order].astype(np.int64), cuts),
-            None if group is None else group[firsts],
+            bags=np.split(X[order], cuts),
+            labels=bag_label[firsts].astype(np.int64),
+            bag_ids=bag_id[firsts],
+            instance_labels=None if instance_label is None else np.split(instance_label[order].astype(np.int64), cuts),
+            groups=None if group is None else group[firsts],
         )
 
 
@@ -113,7 +137,8 @@ def _check_groups(place: object, bag_id: Array, group: Array, first_row: Array) 
     for name, row in zip(names, firsts, strict=True):
         if str(name).strip().lower() in _MISSING:
             raise InputError(f"{place}: bag {bag_id[row]} has no group. Give it one, of its own if need be.")
-    if (differs := group != group[first_row]).any():
+    differs = group != group[first_row]
+    if differs.any():
         raise InputError(
             f"{place}: bag {bag_id[differs][0]} has rows in different groups, {group[first_row][differs][0]} and "
             f"{group[differs][0]}. Give each bag a name of its own. If the column holds no groups, pass it to "
@@ -126,29 +151,32 @@ def _count(number: int, noun: str) -> str:
 
 
 def bag_names(cells: Sequence[str]) -> Array:
-    """Whole numbers if they all are, and else text: `02` is not 2."""
+    """The names as integers if all are plain whole numbers, and otherwise as text, so that `02` and `2` differ."""
     if all(re.fullmatch(r"(0|[1-9]\d{0,17})", cell, re.ASCII) for cell in set(cells)):
         return np.array(list(map(int, cells)))
     if all(re.fullmatch(r"\d{1,9}\.\d+(e\+0\d)?", cell, re.ASCII) and float(cell).is_integer() for cell in set(cells)):
-        return np.array(cells, float).astype(np.int64)  # saved in one matrix with the features
+        return np.array(cells, float).astype(np.int64)  # such as `3.0`, from a matrix of floats
     return np.array(cells)
 
 
 def binary_labels(
     place: object, cells: Sequence[str] | Array, positive: str | None, *, of_instances: bool = False
 ) -> Array:
-    """1 for the label `positive` or, failing that, for what plainly means positive. It is never guessed."""
+    """The labels as 0 and 1. `positive` names the positive one; without it, the labels' own words must say which."""
     spellings, index = np.unique(cells, return_inverse=True)
     meanings = list(map(meaning, spellings))
-    known, shown = set(meanings), ", ".join(repr(str(spelling)) for spelling in spellings[:5])
+    known = set(meanings)
+    shown = ", ".join(repr(str(spelling)) for spelling in spellings[:5])
     if known & _MISSING:
         raise InputError(f"{place}: some labels are missing. Every bag needs one.")
     if len(known) > 2:
         raise InputError(f"{place}: has {len(known)} different labels, such as {shown}. Bags need exactly two.")
     if positive is not None and meaning(positive) in known:
         chosen: str | None = meaning(positive)
-    elif positive is not None and not of_instances:  # whose labels may be 0 and 1 beside the bags' words
+    elif positive is not None and not of_instances:  # instances may have 0 and 1 where bags have words
         raise InputError(f"{place}: has no label {positive!r}; its labels are {shown}.")
-    elif (chosen := plain_positive(known)) is None:
+    else:
+        chosen = plain_positive(known)
+    if chosen is None:
         raise InputError(f"{place}: nothing says which of {shown} is positive. Name it with --positive (positive=).")
     return np.array([each == chosen for each in meanings], np.int64)[index]

@@ -95,7 +95,7 @@ def _trimmed(row: list[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class TextTable:
-    """Cells as text, by column name."""
+    """A CSV file's cells as text, by column name. `lines` has each row's line number, for errors."""
 
     path: Path
     separator: str

@@ -41,15 +41,37 @@ def load_bags(
 
     Parameters
     ----------
-    positive : the positive label, where the two labels do not say which it is.
-    group : the column whose equal values keep bags in one fold. "bag" makes each bag a group of its own.
-    ignore : columns to leave out.
-    keep : columns that are features, although they look like ids. Unless it is named, such a column is an error.
+    path : str or path-like
+        The file, or torchmil's folder.
+    positive : str, optional
+        The positive label, where the two labels do not say which it is.
+    group : str or int, optional
+        The column whose equal values keep bags in one fold. "bag" makes each bag a group of its own.
+    ignore : str, int or several of them, default=()
+        Columns to leave out.
+    keep : str, int or several of them, default=()
+        Columns that are features, although they look like ids. Unless it is named, such a column is an error.
+
+    Returns
+    -------
+    BagData
+        The bags, their labels and names, and any groups and instance labels that the file has.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged or ambiguous. The message says what to change.
+
+    Examples
+    --------
+    >>> data = load_bags("slides.csv", positive="tumour", group="patient")  # doctest: +SKIP
+    >>> print(data.summary())  # doctest: +SKIP
     """
     path = Path(path)
     if not path.exists():
         raise NotFoundError(f"{path}: no such file.")
-    choices = Choices(positive, None if group is None else str(group).strip() or None, _names(ignore), _names(keep))
+    group_name = "" if group is None else str(group).strip()
+    choices = Choices(positive, group_name or None, _names(ignore), _names(keep))
     if choices.group is not None and choices.group.lower() == "bag":
         data, _ = _read(path, replace(choices, group=None))
         return replace(data, groups=data.bag_ids)
@@ -92,9 +114,9 @@ def _read(path: Path, choices: Choices) -> tuple[BagData, bool]:
 
 
 def _resembles_export(path: Path, data: BagData) -> bool:
-    """For an export that bears no mark, because an earlier release wrote it or another program saved it again.
+    """Whether these bags are an export without its mark, from an earlier release or saved again by another program.
 
-    It has a set's name or the channels' number of features, bags of one size that are numbered from 0, and
+    Such a file has a set's name or the channels' number of features, bags of one size that are numbered from 0, and
     single-precision fractions with all the digits of double precision.
     """
     first = data.bags[0]

@@ -5,8 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from hda_mil.errors import InputError, NotFoundError
+from hda_mil.sources.annotation_formats import FORMATS
 from hda_mil.sources.dataset import read_dataset
-from hda_mil.sources.readers import FORMATS, hda, mot, reader
+from hda_mil.sources.readers import reader
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.text import is_text
 from hda_mil.sources.tree import Tree, inside
@@ -16,7 +17,7 @@ from hda_mil.system.files import checksum
 def check_annotations(
     root: Path, settings: SourceSettings, checksums: Mapping[str, str], sequences: Collection[str]
 ) -> None:
-    """Refuse other annotations for these sequences. Absent ones are no obstacle: features need only pixels."""
+    """Refuse other annotations for these sequences. Missing files are allowed: features need only pixels."""
     recorded = {inside(root, name): expected for name, expected in checksums.items()}
     for path, expected in recorded.items():
         if path.is_file() and checksum(path) != expected:
@@ -25,7 +26,9 @@ def check_annotations(
                 "Use the original, or build again with --overwrite."
             )
     with suppress(NotFoundError):
-        if added := sorted(set(_files_in_force(root, settings, recorded.keys(), sequences)) - recorded.keys()):
+        current = _files_in_force(root, settings, recorded.keys(), sequences)
+        added = sorted(set(current) - recorded.keys())
+        if added:
             raise InputError(
                 f"{added[0]}: was added after the manifests were made, and changes their annotations. "
                 "Move it away, or build again with --overwrite."
@@ -35,14 +38,13 @@ def check_annotations(
 def _files_in_force(
     root: Path, settings: SourceSettings, recorded: Collection[Path], sequences: Collection[str]
 ) -> list[Path]:
-    """The files that would be read for these sequences today; or none, if no new file is in sight."""
-    if settings.format == "hda":
-        folders = {path.parent for path in recorded if path.parent.is_dir()}
-        latest = hda.latest_revisions([*recorded, *(path for folder in folders for path in folder.iterdir())])
-        return [path for camera, path in latest.items() if camera in sequences]
-    if settings.format == "mot":
-        return [each for path in recorded if mot.recognises(path) for each in mot.files_of(path)]
-    if settings.format not in FORMATS or not _has_unrecorded(Tree(root, settings), recorded):
+    """The files that would be read for these sequences today. The list may be empty if no file is new."""
+    if settings.format not in FORMATS:
+        return []
+    current_files = reader(settings.format).current_files
+    if current_files is not None:
+        return current_files(recorded, sequences)
+    if not _has_unrecorded(Tree(root, settings), recorded):
         return []
     dataset = read_dataset(root, settings)  # only the contents tell which sequence a file is about
     return [path for name, each in dataset.sequences.items() if name in sequences for path in each.annotation_files]

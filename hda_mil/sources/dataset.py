@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,7 +24,7 @@ class Dataset:
 
     root: Path
     settings: SourceSettings
-    """With the format, and the paper's split where it applies, filled in."""
+    """With the format, and its default split where that applies, filled in."""
     sequences: dict[str, Footage]
 
     @property
@@ -39,17 +39,24 @@ def read_dataset(root: Path, settings: SourceSettings) -> Dataset:
     sequences = sorted(reader(name).read(paths, tree), key=lambda footage: footage.name)
     if twice := [each for each, count in Counter(footage.name for footage in sequences).items() if count > 1]:
         raise InputError(f"{root}: has two sequences named {twice[0]!r}. Rename one, or set source.annotations.")
-    filled: dict[str, object] = {"format": name}
-    is_hda = name == "hda" and any(footage.name in hda.PAPER_TRAIN + hda.PAPER_TEST for footage in sequences)
-    if is_hda and not (settings.train or settings.test):
-        filled |= {"train": hda.PAPER_TRAIN, "test": hda.PAPER_TEST}
     wanted = _wanted_labels(root, sequences, settings.classes)
     boxes = (found.box for footage in sequences for frame in footage.frames for found in frame.annotations)
     if all(max(box) <= 1.5 for box in boxes):
         raise InputError(f"{paths[0]}: its boxes are in shares of the picture. Give them in pixels.")
     _note_frames_without_a_part(sequences, settings)
     prepared = {footage.name: _prepare(footage, wanted, settings) for footage in sequences}
-    return Dataset(root, settings.model_copy(update=filled), prepared)
+    return Dataset(root, _filled_in(settings, name, prepared.keys()), prepared)
+
+
+def _filled_in(settings: SourceSettings, format_name: str, sequences: Collection[str]) -> SourceSettings:
+    """The settings with the format's name and, where the recipe gives no split, the format's own."""
+    filled: dict[str, object] = {"format": format_name}
+    default_split = reader(format_name).default_split
+    if default_split is not None and not (settings.train or settings.test):
+        split = default_split(sequences)
+        if split is not None:
+            filled |= {"train": split.train, "test": split.test}
+    return settings.model_copy(update=filled)
 
 
 def _note_frames_without_a_part(sequences: list[Footage], settings: SourceSettings) -> None:
@@ -77,7 +84,7 @@ def _wanted_labels(root: Path, sequences: list[Footage], classes: tuple[str, ...
 
 
 def _plain(label: str) -> str:
-    """`Person.` is a person. Taken for another class, it would make its picture a negative bag."""
+    """The label without case or outer punctuation. Otherwise a picture of a `Person.` would be a negative bag."""
     return re.sub(r"^[\W_]+|[\W_]+$", "", unicodedata.normalize("NFKC", label).casefold()) or label
 
 

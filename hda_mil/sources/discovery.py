@@ -4,25 +4,25 @@ from collections import Counter
 from pathlib import Path
 
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.sources.readers import FORMATS, reader
+from hda_mil.sources.annotation_formats import FORMATS
+from hda_mil.sources.readers import reader
 from hda_mil.sources.text import check_is_text, is_blank
 from hda_mil.sources.tree import Tree
 
 _SAMPLED = 25  # files of each kind in each folder that are looked into to tell the format
-_TABLES = (".csv", ".tsv")
-_SUFFIXES = (".json", ".xml", ".txt", *_TABLES)
 
 
 def detect_format(tree: Tree) -> str:
-    files = [path for path in tree.annotation_files if path.suffix.lower() in _SUFFIXES]
+    files = _candidates(tree)
     found = _folders_by_format(_sample(files), tree) or _folders_by_format(files, tree)
     if len(found) > 1:
         listed = "; ".join(f"{name} in {folders}" for name, folders in found.items())
         raise InputError(f"{tree.root}: holds several formats: {listed}. Set source.format or source.annotations.")
     if found:
         return next(iter(found))
-    if any(path.suffix.lower() in _TABLES for path in files):
-        return "csv"  # whose reader says what the header lacks
+    for name in FORMATS:
+        if _owned_files(name, files):
+            return name
     raise _nothing_found(f"annotations in a known format ({', '.join(FORMATS)})", tree)
 
 
@@ -33,21 +33,33 @@ def find_annotations(name: str, tree: Tree) -> list[Path]:
     if paths:
         wanted = {*paths, *_doubtful(name, paths, tree)}
         return [path for path in files if path in wanted]
-    if name == "csv":
-        paths = [path for path in files if path.suffix.lower() in _TABLES]
-    if not paths and files == [tree.named_file] and name not in ("hda", "mot"):
+    paths = _owned_files(name, files)
+    if not paths and files == [tree.named_file] and not reader(name).needs_usual_names:
         paths = files
     if not paths:
         raise _nothing_found(f"{name} annotations", tree)
     return paths
 
 
+def _candidates(tree: Tree) -> list[Path]:
+    """The files that have the suffix of some format."""
+    suffixes = {suffix for name in FORMATS for suffix in reader(name).suffixes}
+    return [path for path in tree.annotation_files if path.suffix.lower() in suffixes]
+
+
+def _owned_files(name: str, files: list[Path]) -> list[Path]:
+    """The files that their suffix alone assigns to this format."""
+    if not reader(name).owns_suffixes:
+        return []
+    return [path for path in files if path.suffix.lower() in reader(name).suffixes]
+
+
 def _doubtful(name: str, recognised: list[Path], tree: Tree) -> list[Path]:
     """The files that no reader recognises, but that resemble those of this format."""
     known = set(recognised)
     suffixes = {path.suffix.lower() for path in recognised}
-    if name == "csv":
-        suffixes = set(_TABLES)
+    if reader(name).owns_suffixes:
+        suffixes = set(reader(name).suffixes)
     folders = {path.parent for path in recognised}
     file_names = {path.name for path in recognised}
     folder_names = {folder.name for folder in folders}
@@ -88,7 +100,7 @@ def _folders_by_format(files: list[Path], tree: Tree) -> dict[str, str]:
 
 def _nothing_found(what: str, tree: Tree) -> NotFoundError:
     """The error names the files that might have been annotations. If one holds no text, that is the cause."""
-    files = [path for path in tree.annotation_files if path.suffix.lower() in _SUFFIXES]
+    files = _candidates(tree)
     for path in sorted(files, key=is_blank):
         try:
             check_is_text(path)

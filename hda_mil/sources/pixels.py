@@ -1,4 +1,4 @@
-"""A sequence's pixels, whatever holds them."""
+"""Reading a sequence's pixels from a video, a folder of frames or a folder of stills."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,8 @@ from hda_mil.core.records import Footage, Size, Stills, Video, scaled_size
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.pictures import Pixels, read_picture, size_of
 from hda_mil.formats.video.files import open_video
-from hda_mil.sources.readers.hda import HOW_TO_GET_VIDEO, find_pixels
+from hda_mil.sources.annotation_formats import FORMATS
+from hda_mil.sources.readers import reader
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.tree import Tree, inside, numbered_pictures
 
@@ -151,10 +152,10 @@ class _FolderReader(FrameReader):
 
 def open_frames(root: Path, name: str, source: PixelSource, settings: SourceSettings) -> FrameReader:
     path = inside(root, source.pixels)
-    if not path.exists() and settings.format == "hda":  # whose manifests can be built before the video comes
-        path = find_pixels(name, Tree(root, settings.model_copy(update={"annotations": None})))
-        if not path.exists():
-            raise NotFoundError(f"{path}: no such video. {HOW_TO_GET_VIDEO}")
+    if not path.exists() and settings.format in FORMATS:
+        find_late_pixels = reader(settings.format).find_late_pixels
+        if find_late_pixels is not None:
+            path = find_late_pixels(name, Tree(root, settings.model_copy(update={"annotations": None})))
     if not path.exists():
         raise NotFoundError(f"{path}: no such video or folder. If the data has moved, pass its new place as --data.")
     if isinstance(source, StillsSource):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from hda_mil.core.settings import Settings, Several, one_of
-from hda_mil.sources.readers import FORMATS
+from hda_mil.sources.annotation_formats import FORMATS
 
 _Pixels = Annotated[float, Field(ge=0, le=1e6)]
 

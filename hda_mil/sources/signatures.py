@@ -12,8 +12,8 @@ from pydantic import Field
 from hda_mil.core.records import Frame, Size
 from hda_mil.errors import InputError
 from hda_mil.formats.pictures import Pixels
-from hda_mil.sources.copies.thumbnails import Thumbnail, file_mark, read_thumbnail, thumbnail
 from hda_mil.sources.pixels import FrameReader
+from hda_mil.sources.thumbnails import Thumbnail, file_mark, read_thumbnail, thumbnail
 from hda_mil.sources.tree import inside
 from hda_mil.system.parallel import in_parallel
 

@@ -1,4 +1,4 @@
-"""Annotation files that hold no text, which must never be read as saying that there is nothing."""
+"""Refusing annotation files that hold no text, so that a damaged file is not taken for one without boxes."""
 
 import codecs
 from pathlib import Path

@@ -63,6 +63,8 @@ def numbered_pictures(folder: Path) -> dict[int, Path]:
 
 
 class Tree:
+    """The files in DATA that the `[source]` settings allow. Each folder is listed once."""
+
     def __init__(self, root: Path, settings: SourceSettings) -> None:
         if not root.is_dir():
             raise NotFoundError(f"{root}: no such folder. DATA is the folder that holds the annotations.")
@@ -82,7 +84,7 @@ class Tree:
 
     @property
     def annotation_files(self) -> list[Path]:
-        """A list of classes stands for the files beside and below it."""
+        """The files under `source.annotations`. If that is a list of classes, the files beside and below it."""
         path = inside(self.root, self.settings.annotations or ".")
         return self._files_under(path.parent if self.named_file and lists_classes(path) else path)
 
@@ -129,40 +131,68 @@ class Tree:
     def picture(self, name: str, named_in: Path) -> Path | None:
         """The picture that an annotation file names, by any path or with any suffix."""
         given = PureWindowsPath(name.lower())
-        found = self._pictures_by_stem.get(given.stem if given.suffix in PICTURES else given.name, [])
-        folder = given.parent.parts
-        if end := next((folder[i:] for i in range(len(folder)) if folder[i:] in self._folder_ends), None):
-            # That folder is there, so a namesake in another one is not the picture.
-            found = [path for path in found if self._lower_parts(path.parent)[-len(end) :] == end]
-        elif folder and folder[-1] in self._folder_names:
-            found = [path for path in found if folder[-1] in self._lower_parts(path.parent)]
-        if len(found) <= 1:
-            return found[0] if found else None
+        stem = given.stem if given.suffix in PICTURES else given.name
+        found = self._pictures_by_stem.get(stem, [])
+        found = self._in_folder(found, given.parent.parts)
+        if not found:
+            return None
+        if len(found) == 1:
+            return found[0]
+        merits = [self._picture_merit(path, given, named_in) for path in found]
+        return self._likeliest(found, merits, f"{named_in}: {name!r}")
 
-        def likeness(path: Path) -> tuple[int, ...]:
-            ends = zip(reversed(self._lower_parts(path)), reversed(given.parts), strict=False)
-            same_end = next((i for i, (ours, theirs) in enumerate(ends) if ours != theirs), len(given.parts))
-            shared = words(self.relative(path.parent)) & words(f"{self.relative(named_in)} {given.parent}")
-            is_exact = self._lower_parts(path.parent) == folder
-            return same_end, len(shared), "images" in self.relative(path.parent).lower(), is_exact
+    def _in_folder(self, pictures: list[Path], folder: tuple[str, ...]) -> list[Path]:
+        """Those in the folder that the annotation names, or all of them if DATA has no such folder.
 
-        return self._likeliest(found, map(likeness, found), f"{named_in}: {name!r}")
+        The annotation's path may be from another machine, so the longest end of it that DATA has is used.
+        """
+        for start in range(len(folder)):
+            end = folder[start:]
+            if end in self._folder_ends:
+                return [path for path in pictures if self._lower_parts(path.parent)[-len(end) :] == end]
+        if folder and folder[-1] in self._folder_names:
+            return [path for path in pictures if folder[-1] in self._lower_parts(path.parent)]
+        return pictures
+
+    def _picture_merit(self, path: Path, given: PureWindowsPath, named_in: Path) -> tuple[int, ...]:
+        """How well a picture fits the path `given` in the file `named_in`. Earlier entries count for more."""
+        same_end = len(given.parts)
+        pairs_from_end = zip(reversed(self._lower_parts(path)), reversed(given.parts), strict=False)
+        for position, (actual_part, given_part) in enumerate(pairs_from_end):
+            if actual_part != given_part:
+                same_end = position
+                break
+        folder = self.relative(path.parent)
+        shared_words = words(folder) & words(f"{self.relative(named_in)} {given.parent}")
+        is_under_images = "images" in folder.lower()
+        is_exact_folder = self._lower_parts(path.parent) == given.parent.parts
+        return same_end, len(shared_words), is_under_images, is_exact_folder
 
     def footage(self, name: str, named_in: Path, *, alone: bool) -> Path:
-        """The video or folder of frames with this name or, for a sequence that is `alone`, the only one there is."""
-        stem = without_video_suffix(PureWindowsPath(name.lower()).name)
-        named = [path for path in self.videos if path.stem.lower() == stem]
-        named = named or [
-            path for path in self.picture_folders if stem in (path.name.lower(), path.parent.name.lower())
-        ]
-        beside = [path for path in self.videos or self.picture_folders if named_in.parent in path.parents]
-        if not (found := named or (beside or self.videos or self.picture_folders if alone else [])):
+        """The video or folder of frames with this name, nearest to the annotation file `named_in`.
+
+        `alone` says that the annotations have no other sequence, so that a video of any name will do.
+        """
+        found = self._footage_named(name)
+        if not found and alone:
+            everything = self.videos or self.picture_folders
+            beside = [path for path in everything if named_in.parent in path.parents]
+            found = beside or everything
+        if not found:
             raise NotFoundError(
                 f"{named_in}: there is no video or folder of frames named {name!r}. Put it in DATA, or name its "
                 "place in source.images."
             )
-        nearness = (len(os.path.commonpath([path, named_in])) for path in found)
+        nearness = [len(os.path.commonpath([path, named_in])) for path in found]
         return self._likeliest(found, nearness, f"{named_in}: {name!r}")
+
+    def _footage_named(self, name: str) -> list[Path]:
+        """The videos with this name or, if there are none, the folders of frames that have it or whose parent has."""
+        stem = without_video_suffix(PureWindowsPath(name.lower()).name)
+        videos = [path for path in self.videos if path.stem.lower() == stem]
+        if videos:
+            return videos
+        return [path for path in self.picture_folders if stem in (path.name.lower(), path.parent.name.lower())]
 
     def _lower_parts(self, path: Path) -> tuple[str, ...]:
         return tuple(self.relative(path).lower().split("/"))
@@ -183,6 +213,7 @@ class Tree:
         return by_stem
 
     def _likeliest(self, paths: list[Path], merits: Iterable[int | tuple[int, ...]], what: str) -> Path:
+        """The path with the highest merit. A tie is an error."""
         ranked = sorted(zip(merits, paths, strict=True), reverse=True)
         if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
             first, second = sorted(self.relative(path) for _, path in ranked[:2])

@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hda_mil import InputError
-from hda_mil.features.plan import plan_visits
+from hda_mil.features.plan import plan_sets
 from hda_mil.formats.video.decoder import Decoder
 from hda_mil.formats.video.files import open_video
-from hda_mil.sources.pixels import PixelSource, open_frames
+from hda_mil.sources.pixels import VideoSource, open_frames
 from hda_mil.sources.settings import SourceSettings
 
 COUNT = 120
@@ -113,9 +113,11 @@ def test_a_late_frame_is_not_decoded_from_the_start(films, name, monkeypatch):
 
 def test_tasks_part_a_video_at_its_key_frames(films):
     path, _ = films["h264.mp4"]
-    reader = open_frames(path.parent, "v", PixelSource(pixels=path.name, size=SIZE), SourceSettings())
-    windows = np.array([[frame, 0, 0] for frame in range(COUNT)])
-    plan = plan_visits([("v", str(frame)) for frame in range(COUNT)], [windows], {"v": reader})
+    reader = open_frames(path.parent, "v", VideoSource(pixels=path.name, size=SIZE), SourceSettings())
+    zeros = np.zeros(COUNT, int)
+    rows = {"sequence": ["v"] * COUNT, "frame": list(map(str, range(COUNT))), "x": zeros, "y": zeros}
+    rows |= dict.fromkeys(("bag_id", "bag_label", "instance_label", "group"), zeros)
+    plan = plan_sets([rows], {"v": reader})
     assert [int(task.frames[0]) for task in plan.tasks] == [0, 36, 72, 108]
     assert [task.first for task in plan.tasks] == [0, 36, 72, 108]
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from hda_mil import Recipe
 from hda_mil.sources.dataset import read_dataset
-from hda_mil.sources.pixels import PixelSource, open_frames
+from hda_mil.sources.pixels import open_frames, pixel_source
 
 SHAPE = 'xtl="1" ytl="2" xbr="9" ybr="8"'
 YOLO = "0 0.5 0.5 0.5 0.5\n"
@@ -30,8 +30,7 @@ def count_checked(root, *changes):
     """The numbers of frames and of frames with a box, once the pixels have shown that exactly those are white."""
     dataset, with_box = read(root, *changes), []
     for name, footage in dataset.sequences.items():
-        place = footage.pixels.relative_to(root).as_posix()
-        source = PixelSource(pixels=place, size=footage.size, first_number=footage.first_number)
+        source = pixel_source(footage, root)
         pictures = open_frames(root, name, source, dataset.settings).read([str(frame.key) for frame in footage.frames])
         expected = [bool(frame.annotations) for frame in footage.frames]
         assert [pixels.mean() > 128 for pixels in pictures] == expected

@@ -12,7 +12,7 @@ from hda_mil.core.records import Footage
 from hda_mil.formats.pictures import possible_sizes, read_picture
 from hda_mil.sources.copies import lookalikes
 from hda_mil.sources.copies.groups import survey_stills
-from hda_mil.sources.copies.thumbnails import SIDE, read_thumbnail, thumbnail
+from hda_mil.sources.thumbnails import SIDE, read_thumbnail, thumbnail
 from tests.pictures import photograph, save
 
 

@@ -80,23 +80,31 @@ def read_box_table(path: Path, classes: Collection[str]) -> list[BoxRow]:
         raise InputError(f"{path}: visibility goes above 1. Give it as a share from 0 to 1.")
     rows = []
     for i, size in enumerate(_picture_sizes(table, boxes)):
-        sequence, picture, split, label, track, *flags = (cells[i] for cells in texts.values())
-        if boxes[i] and "label" in table.columns and not label:
+        if boxes[i] and "label" in table.columns and not texts["label"][i]:
             raise InputError(f"{path}, line {table.lines[i]}: the box lacks its class. Fill it in.")
-        rows.append(
-            BoxRow(
-                sequence, picture, frames[i], split, label, track, boxes[i], first_flaw(*flags), visibilities[i], size
-            )
+        row = BoxRow(
+            sequence=texts["sequence"][i],
+            picture=texts["picture"][i],
+            frame=frames[i],
+            split=texts["split"][i],
+            label=texts["label"][i],
+            track=texts["track"][i],
+            box=boxes[i],
+            flaw=first_flaw(*(texts[flaw][i] for flaw in _FLAWS)),
+            visibility=visibilities[i],
+            picture_size=size,
         )
+        rows.append(row)
     return rows
 
 
 def _check_last_row(table: TextTable) -> None:
-    """A row that was cut off before its box would say that its picture is empty."""
+    """Refuse a last row that is cut off. Without its box, it would be read as a picture with nothing in it."""
     text = read_text(table.path)
     if text.endswith("\n"):
         return
-    *earlier, last = (len(row) for line, row in split_rows(table.path, text, table.separator) if line >= table.lines[0])
+    rows = split_rows(table.path, text, table.separator)
+    *earlier, last = [len(row) for line, row in rows if line >= table.lines[0]]
     if earlier and last < min(earlier):
         raise InputError(
             f"{table.path}, line {table.lines[-1]}: the file ends in the middle of a row. Copy it again or, if "
@@ -133,7 +141,8 @@ def _boxes(table: TextTable) -> list[Box | None]:
     for line, *numbers in zip(table.lines, *map(table.numbers, shape), strict=True):
         if any(numbers) and None in numbers:
             raise InputError(f"{table.path}, line {line}: the box lacks a number. Fill it in.")
-        boxes.append(box := _SHAPES[shape](*numbers) if any(numbers) else None)
+        box = _SHAPES[shape](*numbers) if any(numbers) else None
+        boxes.append(box)
         if box and "right" in shape and min(box.width, box.height) < 0:
             raise InputError(
                 f"{table.path}, line {line}: the far corner comes first. If those are sizes, name them width, height."
@@ -142,15 +151,25 @@ def _boxes(table: TextTable) -> list[Box | None]:
 
 
 def _picture_sizes(table: TextTable, boxes: list[Box | None]) -> Iterator[Size | None]:
-    """Beside corners, `width` and `height` are the picture's, as TensorFlow has it, unless they repeat the box's."""
-    prefix = "" if "right" in table.columns and "picturewidth" not in table.columns else "picture "
-    for box, width, height in zip(
-        boxes, _numbers(table, f"{prefix}width"), _numbers(table, f"{prefix}height"), strict=True
-    ):
-        if width and height and not (box and abs(width - box.width) + abs(height - box.height) <= 2):
-            yield round(width), round(height)
-        else:
+    """The size of each row's picture, where the table gives it.
+
+    TensorFlow's tables give a box by its corners, and use `width` and `height` for the picture. Other tables repeat
+    the box's size there, so a size that equals the box's is not used.
+    """
+    if "right" in table.columns and "picturewidth" not in table.columns:
+        widths, heights = _numbers(table, "width"), _numbers(table, "height")
+    else:
+        widths, heights = _numbers(table, "picture width"), _numbers(table, "picture height")
+    for box, width, height in zip(boxes, widths, heights, strict=True):
+        if not width or not height or _is_size_of(box, width, height):
             yield None
+        else:
+            yield round(width), round(height)
+
+
+def _is_size_of(box: Box | None, width: float, height: float) -> bool:
+    """Allowing a pixel each way, since tools differ on whether the far edge counts."""
+    return box is not None and abs(width - box.width) + abs(height - box.height) <= 2
 
 
 def _texts(table: TextTable, role: str) -> list[str]:

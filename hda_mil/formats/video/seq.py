@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -23,34 +23,59 @@ _COMPRESSED = {102: JPEG_START, 201: JPEG_START, 1: PNG_START, 2: PNG_START}  # 
 _RAW = {100: 1, 200: 3}  # format: bytes a pixel
 
 
+class _Header(NamedTuple):
+    """The fields that `_HEADER` packs, in order."""
+
+    magic: int
+    version: int
+    width: int
+    height: int
+    bits_per_pixel: int
+    bits_per_channel: int
+    image_bytes: int
+    image_format: int
+    frame_count: int
+    origin: int
+    stride: int
+    """From the start of one raw frame to the start of the next, in bytes."""
+
+
 class SeqFile:
     """Random access to a video's frames. It holds no open file, so threads and processes may share it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         with path.open("rb") as file:
-            header = file.read(_ALIGNED_START + 8)
-        if len(header) < _HEADER_BYTES or int.from_bytes(header[:4], "little") != _MAGIC:
+            top = file.read(_ALIGNED_START + 8)
+        if len(top) < _HEADER_BYTES or int.from_bytes(top[:4], "little") != _MAGIC:
             raise InputError(f"{path}: has no Norpix header, so it is cut off or is not a .seq file.")
-        _, version, width, height, depth, _, image_bytes, self._format, count, _, stride = _HEADER.unpack_from(header)
-        if count > MAX_FRAMES:
-            raise self._damaged(f"its header counts {count:,} frames, over the limit of {MAX_FRAMES:,}")
-        self._count: int = count
-        self._start = _ALIGNED_START if version >= 5 else _HEADER_BYTES
+        header = _Header(*_HEADER.unpack_from(top))
+        if header.frame_count > MAX_FRAMES:
+            raise self._damaged(f"its header counts {header.frame_count:,} frames, over the limit of {MAX_FRAMES:,}")
+        self._format = header.image_format
+        self._count = header.frame_count
+        self._start = _ALIGNED_START if header.version >= 5 else _HEADER_BYTES
         if self._format in _COMPRESSED:
-            if header.startswith(_COMPRESSED[self._format], _HEADER_BYTES + _LENGTH_BYTES):
+            # The header's size is not used: each picture states its own, and in HDA's files the two differ.
+            if top.startswith(_COMPRESSED[self._format], _HEADER_BYTES + _LENGTH_BYTES):
                 self._start = _HEADER_BYTES
-            return  # each picture states its own size, and HDA's headers state another
-        if _RAW.get(self._format) != depth / 8:
+        else:
+            self._shape = self._raw_shape(header)
+            self._stride = header.stride
+
+    def _raw_shape(self, header: _Header) -> tuple[int, int, int]:
+        """The height, width and channels of uncompressed frames."""
+        channels = _RAW.get(header.image_format)
+        if channels is None or header.bits_per_pixel != 8 * channels:
             raise InputError(
-                f"{path}: image format {self._format} at {depth} bits is not supported. "
+                f"{self.path}: image format {header.image_format} at {header.bits_per_pixel} bits is not supported. "
                 "Export it as JPEG, PNG, 8-bit grey or 24-bit BGR."
             )
-        check_size((width, height), str(path))
-        self._shape = (height, width, _RAW[self._format])
-        if not height * width * _RAW[self._format] == image_bytes <= stride:
-            raise self._damaged(f"{width}×{height} pixels do not make the header's {image_bytes} bytes a frame")
-        self._stride: int = stride
+        width, height = header.width, header.height
+        check_size((width, height), str(self.path))
+        if height * width * channels != header.image_bytes or header.image_bytes > header.stride:
+            raise self._damaged(f"{width}×{height} pixels do not make the header's {header.image_bytes} bytes a frame")
+        return height, width, channels
 
     def __len__(self) -> int:
         return self._count
@@ -91,7 +116,10 @@ class SeqFile:
         return offsets
 
     def _follow_records(self, trailer: int) -> Sequence[int]:
-        """The chain of whole records, if each ends in `trailer` bytes. The header does not say how many."""
+        """Where the whole frames start, supposing that `trailer` bytes follow each picture.
+
+        The header does not give the trailer's length, so the caller tries each and keeps the one that reaches furthest.
+        """
         signature, end = _COMPRESSED[self._format], self.path.stat().st_size
         offsets = array("q")
         offset = self._start
@@ -119,7 +147,9 @@ class SeqFile:
         if compressed:
             return decode(content, f"{self.path}, frame {frame}")
         grey_or_bgr = np.frombuffer(content, np.uint8).reshape(self._shape)
-        return np.broadcast_to(grey_or_bgr[..., ::-1], (*self._shape[:2], 3)).copy()
+        height, width, _ = self._shape
+        grey_or_rgb = grey_or_bgr[..., ::-1]
+        return np.broadcast_to(grey_or_rgb, (height, width, 3)).copy()
 
     def _damaged(self, cause: str) -> InputError:
         return InputError(f"{self.path}: {cause}. The video is cut off or damaged; copy it again.")
@@ -127,8 +157,21 @@ class SeqFile:
 
 def write_seq(file: BinaryIO, size: Size, count: int, jpegs: Iterable[bytes]) -> None:
     """Write JPEG frames as HDA's cameras did."""
-    image_bytes = 3 * size[0] * size[1]
-    header = _HEADER.pack(_MAGIC, 3, *size, 24, 8, image_bytes, 201, count, 0, image_bytes + 8)
-    file.write(header.ljust(_HEADER_BYTES, b"\0"))
+    width, height = size
+    image_bytes = 3 * width * height
+    header = _Header(
+        magic=_MAGIC,
+        version=3,
+        width=width,
+        height=height,
+        bits_per_pixel=24,
+        bits_per_channel=8,
+        image_bytes=image_bytes,
+        image_format=201,
+        frame_count=count,
+        origin=0,
+        stride=image_bytes + 8,
+    )
+    file.write(_HEADER.pack(*header).ljust(_HEADER_BYTES, b"\0"))
     for jpeg in jpegs:
         file.write((_LENGTH_BYTES + len(jpeg)).to_bytes(_LENGTH_BYTES, "little") + jpeg + bytes(16))

@@ -10,8 +10,8 @@ import numpy as np
 from hda_mil.core.records import Footage, Size, Stills
 from hda_mil.sources.copies.lookalikes import Numbers, join_lookalikes
 from hda_mil.sources.copies.origins import StillId, named_videos, originals
-from hda_mil.sources.copies.thumbnails import SIDE, Thumbnail, file_mark, read_thumbnail
 from hda_mil.sources.signatures import StillSignature, sign_still
+from hda_mil.sources.thumbnails import SIDE, Thumbnail, file_mark, read_thumbnail
 from hda_mil.system.parallel import in_parallel
 
 _BATCH = 32  # pictures in a thread's task

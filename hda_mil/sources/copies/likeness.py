@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from hda_mil.sources.copies.thumbnails import SIDE, Thumbnail, thumbnail
+from hda_mil.sources.thumbnails import SIDE, Thumbnail, thumbnail
 
 Floats = NDArray[np.float32]
 Level = TypeVar("Level", bound=np.generic)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hda_mil.sources.copies.likeness import Floats, are_one_picture, is_textured, of_length_one
-from hda_mil.sources.copies.thumbnails import Thumbnail
+from hda_mil.sources.thumbnails import Thumbnail
 
 _NEAR = 0.5  # the correlation of descriptors from which detail is compared
 _FREQUENCIES = 8  # in the descriptor, along each axis

@@ -8,7 +8,8 @@ from pathlib import Path
 from hda_mil.core.records import Annotation, Footage, first_flaw
 from hda_mil.errors import InputError
 from hda_mil.formats.annotations.box_table import BoxRow, has_box_header, names_pictures, read_box_table
-from hda_mil.formats.table import column_name
+from hda_mil.formats.table import SEPARATORS, column_name
+from hda_mil.sources.readers.base import Reader
 from hda_mil.sources.sequences.clips import Clip, gather_clip
 from hda_mil.sources.sequences.numbering import Customary
 from hda_mil.sources.sequences.parts import part_named
@@ -18,16 +19,18 @@ from hda_mil.sources.text import check_is_text
 from hda_mil.sources.tree import PICTURES, VIDEOS, Tree, without_video_suffix
 from hda_mil.system.files import head
 
+_SUFFIXES = (".csv", ".tsv")
+
 
 def recognises(path: Path) -> bool:
-    return path.suffix.lower() in (".csv", ".tsv") and has_box_header(path)
+    return path.suffix.lower() in _SUFFIXES and has_box_header(path)
 
 
 def resembles(path: Path, tree: Tree, is_near: bool) -> bool:
     """A table with four numbers in a row, which speaks of pictures or is named like a video or a part."""
     check_is_text(path)
     lines = head(path).decode(errors="replace").strip().splitlines()
-    rows = [[cell.strip(' "') for cell in re.split(r"[,;\t|]", line)] for line in lines]
+    rows = [[cell.strip(' "') for cell in re.split(f"[{SEPARATORS}]", line)] for line in lines]
     headings = {column_name(cell) for row in rows for cell in row}
     if "bagid" in headings:
         return False
@@ -89,3 +92,6 @@ def _clips(path: Path, rows: list[BoxRow], tree: Tree) -> Iterator[Footage]:
         title = name.removesuffix(pixels.suffix) or path.stem
         split = splits[name] or (path.stem if name else "")  # without a video column, the file's name is the video's
         yield gather_clip(Clip(title, frames, numbering, pixels, [path], split=split), tree)
+
+
+READER = Reader(suffixes=_SUFFIXES, recognises=recognises, resembles=resembles, read=read, owns_suffixes=True)

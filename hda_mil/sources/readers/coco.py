@@ -13,6 +13,7 @@ from typing_extensions import TypedDict
 from hda_mil.core.geometry import Box
 from hda_mil.core.records import Annotation, Footage, first_flaw
 from hda_mil.errors import InputError
+from hda_mil.sources.readers.base import Reader
 from hda_mil.sources.sequences.stills import Still, gather_stills
 from hda_mil.sources.text import check_is_text
 from hda_mil.sources.tree import Tree
@@ -121,3 +122,6 @@ def _video(image: _Image, names: dict[str, str], place: str) -> str:
         if video not in (None, "", -1):
             return names.get(str(video)) or (f"{place}, video {video}" if str(video).isdigit() else str(video))
     return ""
+
+
+READER = Reader(suffixes=(".json",), recognises=recognises, resembles=resembles, read=read)

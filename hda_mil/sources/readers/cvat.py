@@ -13,6 +13,7 @@ from hda_mil.core.geometry import Box
 from hda_mil.core.records import MAX_FRAMES, Annotation, Footage, Size, first_flaw
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.annotations.xml import has_tag, number, read_xml
+from hda_mil.sources.readers.base import Reader
 from hda_mil.sources.sequences.clips import Clip, gather_clip
 from hda_mil.sources.sequences.numbering import ByPosition, Fixed
 from hda_mil.sources.sequences.stills import Still, gather_stills
@@ -210,3 +211,6 @@ def _annotation(path: Path, shape: Element, label: str) -> Annotation:
     more = {attribute.get("name", "").lower(): attribute.text for attribute in shape.findall("attribute")}
     flaw = first_flaw(more.get("iscrowd"), more.get("ignore"), more.get("difficult"), shape.get("occluded"))
     return Annotation(label, box, flaw=flaw or first_flaw(occluded=more.get("occluded")))
+
+
+READER = Reader(suffixes=(".xml",), recognises=recognises, resembles=resembles, read=read)

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from hda_mil.core.records import Annotation, Flaw, Footage, Frame, Video
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.annotations.vbb import Track, read_vbb
+from hda_mil.sources.readers.base import Reader, Split
 from hda_mil.sources.sequences.clips import Clip, gather_clip
 from hda_mil.sources.sequences.numbering import Fixed
 from hda_mil.sources.tree import Tree, inside
@@ -61,6 +62,28 @@ def find_pixels(camera: str, tree: Tree) -> Path:
     return next((path for path in tree.videos + tree.picture_folders if name.fullmatch(path.stem)), usual)
 
 
+def _find_late_pixels(camera: str, tree: Tree) -> Path:
+    path = find_pixels(camera, tree)
+    if not path.exists():
+        raise NotFoundError(f"{path}: no such video. {HOW_TO_GET_VIDEO}")
+    return path
+
+
+def _paper_split(cameras: Collection[str]) -> Split | None:
+    """The paper's split applies as soon as one of its cameras is there."""
+    if any(camera in PAPER_TRAIN + PAPER_TEST for camera in cameras):
+        return Split(PAPER_TRAIN, PAPER_TEST)
+    return None
+
+
+def _current_files(recorded: Collection[Path], cameras: Collection[str]) -> list[Path]:
+    """A newer revision may have been put beside a recorded file."""
+    folders = {path.parent for path in recorded if path.parent.is_dir()}
+    neighbours = [path for folder in folders for path in folder.iterdir()]
+    latest = latest_revisions([*recorded, *neighbours])
+    return [path for camera, path in latest.items() if camera in cameras]
+
+
 def _camera(camera: str, path: Path, tree: Tree) -> Footage:
     n_frames, tracks = read_vbb(path)
     found = defaultdict(list)
@@ -98,3 +121,15 @@ def _check_boxes_fit(footage: Footage, tracks: list[Track]) -> None:
                     footage.pixels, *size, footage.name, *_SIZES[footage.name]
                 )
             )
+
+
+READER = Reader(
+    suffixes=(".txt",),
+    recognises=recognises,
+    resembles=resembles,
+    read=read,
+    needs_usual_names=True,
+    default_split=_paper_split,
+    find_late_pixels=_find_late_pixels,
+    current_files=_current_files,
+)

@@ -4,11 +4,13 @@ import configparser
 import math
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 
 from hda_mil.core.geometry import Box
 from hda_mil.core.records import MAX_FRAMES, Annotation, Footage, Size, first_flaw
 from hda_mil.errors import InputError
+from hda_mil.sources.readers.base import Reader
 from hda_mil.sources.sequences.clips import Clip, gather_clip
 from hda_mil.sources.sequences.numbering import ByPosition, Customary, Numbering
 from hda_mil.sources.text import check_is_text, read_lines
@@ -55,6 +57,11 @@ def read(paths: list[Path], tree: Tree) -> list[Footage]:
         if count > 1:
             sequences[-1].notes.append(f"the same video is there {count} times; its copies are left out")
     return sequences
+
+
+def _current_files(recorded: Collection[Path], sequences: Collection[str]) -> list[Path]:
+    """A `seqinfo.ini` or `labels.txt` may have been put beside a recorded `gt.txt`."""
+    return [each for path in recorded if recognises(path) for each in files_of(path)]
 
 
 def _clip(path: Path, boxes: dict[int, list[Annotation]], usual: int | None, tree: Tree) -> Clip:
@@ -126,3 +133,13 @@ def _boxes(path: Path, min_visibility: float) -> dict[int, list[Annotation]]:
             Annotation(label, Box(left - 1, top - 1, width, height), f"{track:g}" if track >= 0 else None, flaw)
         )
     return boxes
+
+
+READER = Reader(
+    suffixes=(".txt",),
+    recognises=recognises,
+    resembles=resembles,
+    read=read,
+    needs_usual_names=True,
+    current_files=_current_files,
+)

@@ -8,6 +8,7 @@ from hda_mil.core.geometry import Box
 from hda_mil.core.records import Annotation, Footage, first_flaw
 from hda_mil.errors import InputError
 from hda_mil.formats.annotations.xml import has_tag, number, read_xml
+from hda_mil.sources.readers.base import Reader
 from hda_mil.sources.readers.voc_lists import read_lists
 from hda_mil.sources.sequences.stills import Still, gather_stills
 from hda_mil.sources.tree import Tree
@@ -62,3 +63,6 @@ def _annotation(path: Path, element: Element) -> Annotation:
         Box.from_corners(min(left, right) - 1, min(top, bottom) - 1, max(left, right), max(top, bottom)),
         flaw=flaw,
     )
+
+
+READER = Reader(suffixes=(".xml",), recognises=recognises, resembles=resembles, read=read)

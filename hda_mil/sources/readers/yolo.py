@@ -8,6 +8,7 @@ from hda_mil.core.geometry import Box
 from hda_mil.core.records import Annotation, Footage
 from hda_mil.errors import InputError
 from hda_mil.sources.readers import mot
+from hda_mil.sources.readers.base import Reader
 from hda_mil.sources.readers.yolo_config import Classes, Configs
 from hda_mil.sources.readers.yolo_split import read_split
 from hda_mil.sources.sequences.stills import Still, gather_stills
@@ -74,3 +75,6 @@ def _annotations(path: Path, classes: Classes) -> list[Annotation]:
             raise InputError(f"{path}, line {number}: class {kind} has no name; {len(classes.names)} are named.")
         found.append(Annotation(label, Box.from_centre(*values) if len(values) == 4 else Box.around(values)))
     return found
+
+
+READER = Reader(suffixes=(".txt",), recognises=recognises, resembles=resembles, read=read)
