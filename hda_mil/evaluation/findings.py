@@ -30,7 +30,9 @@ class Findings:
 
 def compute_findings(study: StoredStudy) -> Findings:
     results = study.tables["results"]
-    positive_shares = {"bag": study.test_bags.bag_label.mean(), "instance": study.test_windows.instance_label.mean()}
+    positive_shares = {"bag": study.test_bags.bag_label.mean()}
+    if study.has_regions:
+        positive_shares["instance"] = study.test_windows.instance_label.mean()
     chance = {}
     for level, share in positive_shares.items():
         chance[level, "accuracy"] = max(share, 1 - share)

@@ -1,13 +1,14 @@
 """A study's outcome as long tables."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from hda_mil.evaluation.grid.hits import hit_by_chance, hit_rate
 from hda_mil.evaluation.metrics import all_metrics
 from hda_mil.evaluation.selection import best
 from hda_mil.evaluation.study import Fit, Selection
@@ -18,31 +19,41 @@ from hda_mil.sampling.sets import SetId
 _IDENTITY = ("replicate", "train_set", "train_rate", "method", "kernel")
 
 
-def sets_table(files: Mapping[SetId, Path]) -> pd.DataFrame:
+def sets_table(files: Mapping[SetId, Path], *, with_hits: bool) -> pd.DataFrame:
     """The numbers of bags and instances in each set."""
     rows = []
     for which, path in files.items():
         columns = read_arrays(path, skip="X")
         positive = columns["bag_label"] == 1
-        rows.append(
-            {
-                "replicate": which.replicate,
-                "set": which.name,
-                "positive_bags": len(np.unique(columns["bag_id"][positive])),
-                "negative_bags": len(np.unique(columns["bag_id"][~positive])),
-                "in_positive_bags": positive.sum(),
-                "positive_instances": columns["instance_label"].sum() if "instance_label" in columns else np.nan,
-                "in_negative_bags": (~positive).sum(),
-            }
-        )
+        instance_labels = columns.get("instance_label")
+        row = {
+            "replicate": which.replicate,
+            "set": which.name,
+            "positive_bags": len(np.unique(columns["bag_id"][positive])),
+            "negative_bags": len(np.unique(columns["bag_id"][~positive])),
+            "in_positive_bags": positive.sum(),
+            "positive_instances": np.nan if instance_labels is None else instance_labels.sum(),
+            "in_negative_bags": (~positive).sum(),
+        }
+        if with_hits and instance_labels is not None:
+            row["hit_by_chance"] = hit_by_chance(columns["bag_id"][positive], instance_labels[positive])
+        rows.append(row)
     return pd.DataFrame(rows)
 
 
-def results_table(fits: Sequence[Fit], testing: Mapping[int, BagData]) -> pd.DataFrame:
+def results_table(fits: Sequence[Fit], testing: Mapping[int, BagData], *, with_hits: bool) -> pd.DataFrame:
     rows = []
     for fit in fits:
-        for level, truth in _levels(fit, testing[fit.on.replicate]):
-            metrics = all_metrics(truth, fit.predictions[f"{level}_predicted"], fit.predictions[f"{level}_score"])
+        data = testing[fit.on.replicate]
+        for level in ("bag", "instance"):
+            labels = _labels(data, level)
+            if labels is None or f"{level}_predicted" not in fit.predictions:
+                continue
+            metrics = all_metrics(labels == 1, fit.predictions[f"{level}_predicted"], fit.predictions[f"{level}_score"])
+            if with_hits and level == "bag" and "instance_score" in fit.predictions:
+                hit = hit_rate(data, fit.predictions["instance_score"])
+                if hit is not None:
+                    metrics["hit"] = hit
             rows += [
                 _identity(fit) | {"level": level, "metric": name, "value": value} for name, value in metrics.items()
             ]
@@ -79,14 +90,15 @@ def scores_table(fits: Sequence[Fit], testing: Mapping[int, BagData], level: str
     columns: dict[str, list[Array]] = {name: [] for name in ("bag_id", "row", "label", "predicted", "score")}
     for fit in fits:
         data = testing[fit.on.replicate]
-        truth = dict(_levels(fit, data)).get(level)
-        if truth is None:
+        predicted = fit.predictions.get(f"{level}_predicted")
+        if predicted is None:
             continue
+        labels = _labels(data, level)
         models.append(_identity(fit) | {"C": fit.candidate.settings.get("C")})
         columns["bag_id"].append(data.bag_ids if level == "bag" else np.repeat(data.bag_ids, list(map(len, data.bags))))
-        columns["row"].append(np.arange(len(truth)))
-        columns["label"].append(truth.astype(int))
-        columns["predicted"].append(fit.predictions[f"{level}_predicted"].astype(int))
+        columns["row"].append(np.arange(len(predicted)))
+        columns["label"].append(np.full(len(predicted), np.nan) if labels is None else labels)
+        columns["predicted"].append(predicted.astype(int))
         columns["score"].append(fit.predictions[f"{level}_score"].astype(np.float32))
 
     model_of_row = np.repeat(range(len(models)), list(map(len, columns["row"])))
@@ -107,7 +119,8 @@ def _settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     return usual | {"other_settings": json.dumps(others, default=repr) if others else None}
 
 
-def _levels(fit: Fit, testing: BagData) -> Iterator[tuple[str, Array]]:
-    yield "bag", testing.labels == 1
-    if "instance_predicted" in fit.predictions and testing.instance_labels is not None:
-        yield "instance", np.concatenate(testing.instance_labels) == 1
+def _labels(testing: BagData, level: str) -> Array | None:
+    """1 or 0 for each bag, or for each instance. None where the instances have no labels."""
+    if level == "bag":
+        return testing.labels
+    return None if testing.instance_labels is None else np.concatenate(testing.instance_labels)

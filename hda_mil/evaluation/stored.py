@@ -1,14 +1,21 @@
 """What a run stores of a study. Every number in its report is computed from this."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
+from hda_mil.core.records import UNKNOWN
 from hda_mil.evaluation.units import Units, find_units
 from hda_mil.manifests.episodes import episode_numbers
 from hda_mil.manifests.index import Index
+from hda_mil.sampling.sets import SetId
+
+
+def has_rates(sets: Iterable[SetId]) -> bool:
+    """Whether these are the sets of a study of the rate, and not of grid bags."""
+    return any(which.rate is not None for which in sets)
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,11 @@ class StoredStudy:
     """Every replicate's Testing manifest, with the columns `replicate` and `row`."""
     training_windows: pd.DataFrame
     """The manifest of the set on which the first replicate's settings were chosen."""
+
+    @property
+    def has_regions(self) -> bool:
+        """Whether the test windows have labels."""
+        return bool((self.test_windows.instance_label != UNKNOWN).all())
 
     @cached_property
     def test_bags(self) -> pd.DataFrame:

@@ -24,6 +24,23 @@ class MethodScores(NamedTuple):
     """By what the table's columns stand for: a kernel, a training set or a metric."""
 
 
+class SetSizes(NamedTuple):
+    means: pd.DataFrame
+    """By set: the counts of `sets.csv` as rounded means over replicates, their `total`, and the `rate`."""
+    vary: bool
+    """Whether the replicates differ in any count."""
+
+
+def set_sizes(sets: pd.DataFrame) -> SetSizes:
+    """From `sets.csv`. Without regions there is no count of `positive_instances`, and the `rate` is NaN."""
+    counts = sets.drop(columns=["replicate", "hit_by_chance"], errors="ignore")
+    exact = counts.groupby("set", sort=False).mean()
+    means = exact.dropna(axis="columns").round().astype(int)
+    means["total"] = means.in_positive_bags + means.in_negative_bags
+    means["rate"] = exact.positive_instances / exact.in_positive_bags
+    return SetSizes(means, vary=len(counts.drop_duplicates()) > len(means))
+
+
 def mean_score(results: pd.DataFrame, metric: str) -> MeanScore:
     """From the rows of `results.csv` that are of one method, level and training set."""
     values = results.value[results.metric == metric].dropna()

@@ -12,8 +12,17 @@ from hda_mil.evaluation.summaries import MeanScore, scores_by_metric
 ONE_CLASS_NOTE = "* At least once, the model predicts a single class."
 NO_SPREAD_NOTE = "±0.000 says that the runs agree on the same test data, and not that the score is certain."
 KERNEL_TITLES = {"linear": "Linear", "poly": "Polynomial", "rbf": "RBF", "": "Own settings"}
+METRIC_TITLES = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "auc": "AUC",
+    "f1": "F1",
+    "recall": "Recall",
+    "specificity": "Specificity",
+    "hit": "Hit",
+}
 
-_METRIC_TITLES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "auc": "AUC", "f1": "F1"}
+_CROSSVAL_METRICS = ("accuracy", "balanced_accuracy", "auc", "f1")
 _CAUSES = {
     Cause.ONE_CLASS_OF_BAGS: "calls every bag the same",
     Cause.ONE_CLASS_OF_WINDOWS: "calls every window the same",
@@ -46,8 +55,8 @@ class TitledTable(NamedTuple):
 
 def crossval_table(results: pd.DataFrame) -> TitledTable:
     rows = []
-    for method, level, scores in scores_by_metric(results, _METRIC_TITLES):
-        cells = {_METRIC_TITLES[metric]: score_text(score) for metric, score in scores.items()}
+    for method, level, scores in scores_by_metric(results, _CROSSVAL_METRICS):
+        cells = {METRIC_TITLES[metric]: score_text(score) for metric, score in scores.items()}
         rows.append({"Method": method_name(method), "Level": level, **cells})
     repeats = results["repeat"].nunique()
     title = f"Mean ± standard deviation over repeats: {repeats}" if repeats > 1 else "Scores of one repeat"
@@ -66,6 +75,13 @@ def flags_table(flags: list[Flag]) -> TitledTable:
         for flag in flags
     ]
     return TitledTable("Models to read with care", pd.DataFrame(rows))
+
+
+def over_replicates(replicates: int) -> str:
+    """The end of the title of a table whose cells are from `score_text`."""
+    if replicates == 1:
+        return ""
+    return f" (mean ± standard deviation over {replicates} replicates)"
 
 
 def set_title(name: str) -> str:

@@ -9,11 +9,15 @@ import pandas as pd
 
 from hda_mil import __version__
 from hda_mil.errors import InputError
+from hda_mil.evaluation.grid.overview import compute_overview
 from hda_mil.evaluation.methods import Method, gather_methods
 from hda_mil.evaluation.rates.paper import paper_numbers
 from hda_mil.evaluation.settings import EvaluationSettings
+from hda_mil.evaluation.stored import has_rates
+from hda_mil.formats.arrays import read_arrays
 from hda_mil.formats.data_frames import joined_frames, read_frame, render_frame
 from hda_mil.recipe import Recipe
+from hda_mil.report.grid.tables import scores_table, sets_table
 from hda_mil.report.rates.paper_tables import table_1, table_2, table_3
 from hda_mil.report.tables import TitledTable
 from hda_mil.run.folder import RunFolder, StrPath, features_file
@@ -66,7 +70,7 @@ def evaluate(
 
 
 def paper_tables(run: StrPath) -> list[TitledTable]:
-    """The paper's Tables 1, 2 and 3 for a run.
+    """The paper's Tables 1, 2 and 3 for a run. Grid bags have no rates, and get two: the sets and the scores.
 
     Parameters
     ----------
@@ -83,7 +87,11 @@ def paper_tables(run: StrPath) -> list[TitledTable]:
     >>> print(*paper_tables("runs/mine"), sep="\\n\\n")  # doctest: +SKIP
     """
     results = read_frame(Path(run) / "results.csv")
-    numbers = paper_numbers(read_frame(Path(run) / "sets.csv"), results)
+    sets = read_frame(Path(run) / "sets.csv")
+    if results.train_rate.isna().all():
+        overview = compute_overview(sets, results)
+        return [sets_table(overview), scores_table(overview)]
+    numbers = paper_numbers(sets, results)
     return [table_1(numbers), table_2(numbers), table_3(numbers)]
 
 
@@ -101,7 +109,7 @@ def _write_results(
     estimators: Mapping[str, Any],
     jobs: int | None,
 ) -> None:
-    methods = gather_methods(settings.methods, estimators)
+    methods = _trainable(gather_methods(settings.methods, estimators), folder)
     for table in RESULT_TABLES:
         folder.check_free(f"{table}.csv")
     folder.check_outside_data(folder.path / "cache")
@@ -122,6 +130,20 @@ def _write_results(
         remove_report(folder, change)
 
 
+def _trainable(methods: list[Method], folder: RunFolder) -> list[Method]:
+    """Without the methods that need instance labels, if the run has none."""
+    first_set = next(folder.index.sets())
+    if "instance_label" in read_arrays(folder.path / features_file(first_set), skip="X"):
+        return methods
+    trainable = [method for method in methods if not method.needs_instance_labels]
+    if not trainable:
+        raise InputError(
+            f"{folder.path}: {methods[0].name} needs a label for each window, and these pictures have only a label "
+            "each. Choose another method in evaluate.methods, such as MI-SVM, or build from boxes or masks."
+        )
+    return trainable
+
+
 def _study(
     folder: RunFolder, settings: EvaluationSettings, features: dict[SetId, str], methods: list[Method], jobs: int | None
 ) -> dict[str, pd.DataFrame]:
@@ -138,12 +160,13 @@ def _study(
     every_fit = study.fit(winners + list(study.at_every_cost(selections)))
     fits, sweep = every_fit[: len(winners)], every_fit[len(winners) :]
     testing = {which.replicate: load_bags(file.path) for which, file in files.items() if which.role is Role.TESTING}
+    with_hits = not has_rates(files)
     return {
-        "sets": results.sets_table({which: file.path for which, file in files.items()}),
+        "sets": results.sets_table({which: file.path for which, file in files.items()}, with_hits=with_hits),
         "selection": results.selection_table(selections),
         "models": results.models_table(fits),
         "bag_scores": results.scores_table(fits, testing, "bag"),
         "window_scores": results.scores_table(fits, testing, "instance"),
         "sweep_scores": results.scores_table(sweep, testing, "bag"),
-        "results": results.results_table(fits, testing),
+        "results": results.results_table(fits, testing, with_hits=with_hits),
     }

@@ -6,16 +6,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from hda_mil.evaluation.summaries import MeanScore, MethodScores, mean_score
+from hda_mil.evaluation.summaries import MeanScore, MethodScores, SetSizes, mean_score, set_sizes
 
 _LEVELS = ("bag", "instance")
-
-
-class SetSizes(NamedTuple):
-    means: pd.DataFrame
-    """By set: the counts of `sets.csv` as rounded means over replicates, their `total`, and the `rate`."""
-    vary: bool
-    """Whether the replicates differ in any count."""
 
 
 class ScoresBySet(NamedTuple):
@@ -41,19 +34,10 @@ def paper_numbers(sets: pd.DataFrame, results: pd.DataFrame) -> PaperNumbers:
     has_one_rate = results.train_rate.notna()
     return PaperNumbers(
         replicates=results.replicate.nunique(),
-        sizes=_set_sizes(sets),
+        sizes=set_sizes(sets),
         by_kernel=_accuracy_by_kernel(results[~has_one_rate]),
         by_set=_scores_by_set(results[has_one_rate]),
     )
-
-
-def _set_sizes(sets: pd.DataFrame) -> SetSizes:
-    counts = sets.drop(columns="replicate")
-    exact = counts.groupby("set", sort=False).mean()
-    means = exact.round().astype(int)
-    means["total"] = means.in_positive_bags + means.in_negative_bags
-    means["rate"] = exact.positive_instances / exact.in_positive_bags
-    return SetSizes(means, vary=len(counts.drop_duplicates()) > len(means))
 
 
 def _accuracy_by_kernel(results: pd.DataFrame) -> list[MethodScores]:

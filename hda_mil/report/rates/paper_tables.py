@@ -4,7 +4,7 @@ import pandas as pd
 
 from hda_mil.evaluation.methods import method_name
 from hda_mil.evaluation.rates.paper import PaperNumbers
-from hda_mil.report.tables import KERNEL_TITLES, TitledTable, metric_name, score_text, set_title
+from hda_mil.report.tables import KERNEL_TITLES, TitledTable, metric_name, over_replicates, score_text, set_title
 
 
 def table_1(numbers: PaperNumbers) -> TitledTable:
@@ -29,7 +29,7 @@ def table_2(numbers: PaperNumbers) -> TitledTable:
     for method, level, scores in numbers.by_kernel:
         cells = {KERNEL_TITLES[kernel]: score_text(score) for kernel, score in scores.items()}
         rows.append({"Level": level, "Method": method_name(method), **cells})
-    title = f"Table 2. Accuracy on Testing after training on Training-CL{_over_replicates(numbers)}"
+    title = f"Table 2. Accuracy on Testing after training on Training-CL{over_replicates(numbers.replicates)}"
     return TitledTable(title, pd.DataFrame(rows).fillna(""))
 
 
@@ -39,11 +39,5 @@ def table_3(numbers: PaperNumbers) -> TitledTable:
         measure = f"{level} {metric_name(metric)}"
         cells = {set_title(name): score_text(score) for name, score in scores.items()}
         rows.append({"Measure": measure, "Method": method_name(method), **cells, "Kernel": "/".join(kernels)})
-    title = f"Table 3. Scores on Testing by the training set's rate{_over_replicates(numbers)}"
+    title = f"Table 3. Scores on Testing by the training set's rate{over_replicates(numbers.replicates)}"
     return TitledTable(title, pd.DataFrame(rows))
-
-
-def _over_replicates(numbers: PaperNumbers) -> str:
-    if numbers.replicates == 1:
-        return ""
-    return f" (mean ± standard deviation over {numbers.replicates} replicates)"

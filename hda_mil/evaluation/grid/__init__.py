@@ -1,0 +1,1 @@
+"""The numbers that only a study of grid bags has."""
