@@ -32,6 +32,10 @@ class Estimate(NamedTuple):
     high: float
     """Both NaN where there are too few clusters."""
 
+    @classmethod
+    def without_interval(cls, value: float) -> Self:
+        return cls(value, np.nan, np.nan)
+
     @property
     def sign(self) -> int:
         """+1 or −1 if the interval leaves out 0, and else 0."""
@@ -87,21 +91,33 @@ class Scored(NamedTuple):
     """The score of each cluster alone. NaN for one that has no bag in this replicate."""
 
 
-def score(metric: Metric, tested: Tested, predicted: Array, scores: Array, clusters: Clusters) -> Scored:
+def score(
+    metric: Metric | Literal["balanced_accuracy"], tested: Tested, predicted: Array, scores: Array, clusters: Clusters
+) -> Scored:
     """`predicted` is boolean. Each bag or window gets a mark between 0 and 1, and the score is a mean of marks."""
     truth = tested.truth
+    class_sizes = np.where(truth, truth.sum(), (~truth).sum())
     if metric == "accuracy":
         marks = (truth == predicted).astype(float)
         value = marks.mean(axis=-1)
         influence = marks / len(truth)
+    elif metric == "balanced_accuracy":
+        marks = (truth == predicted).astype(float)
+        influence = marks / (2 * class_sizes)
+        value = influence.sum(axis=-1)
     else:
         marks = _placements(truth, scores)
         value = marks[..., truth].mean(axis=-1)
-        class_sizes = np.where(truth, truth.sum(), (~truth).sum())
         influence = (marks - value[..., None]) / class_sizes
     sizes = np.bincount(tested.cluster, minlength=clusters.total)
     means = _sum_by_cluster(marks, tested, clusters) / np.where(sizes, sizes, np.nan)
     return Scored(value, _jackknife(influence, tested, clusters), means)
+
+
+def share(is_right: Array, cluster: Array, clusters: Clusters) -> Scored:
+    """A score within one class, such as recall. `clusters` are that class's, from `Units.of_class`."""
+    everywhere = np.ones(len(cluster), bool)
+    return score("accuracy", Tested(everywhere, everywhere, cluster), is_right, is_right, clusters)
 
 
 def level(replicates: Sequence[Scored], clusters: Clusters) -> Estimate:
@@ -163,7 +179,8 @@ def _jackknife(influence: Array, tested: Tested, clusters: Clusters) -> Array:
         return np.full((*influence.shape[:-1], clusters.total), np.nan)
     centred = influence.copy()
     for members in (tested.in_positive_bag, ~tested.in_positive_bag):
-        centred[..., members] -= influence[..., members].mean(axis=-1, keepdims=True)
+        if members.any():
+            centred[..., members] -= influence[..., members].mean(axis=-1, keepdims=True)
     side = tested.in_positive_bag.astype(int)
     factors = np.sqrt(1 - 1 / clusters.counts[side]) / (1 - clusters.shares[side, tested.cluster])
     return _sum_by_cluster(factors * centred, tested, clusters)

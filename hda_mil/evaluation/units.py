@@ -18,6 +18,14 @@ class Units(NamedTuple):
     is_cut: Array
     """For each bag, whether its episode was cut into blocks of time."""
     clusters: Clusters
+    positive: Array
+    """For each bag, whether it is positive."""
+
+    def of_class(self, label: int) -> Clusters:
+        """The clusters for a score of one class's bags alone, which stand in for both classes."""
+        shares = self.clusters.shares[label]
+        grain = 2 * self.clusters.grain if self.is_cut.any() else np.sum(shares**2)
+        return Clusters(np.array([shares, shares]), grain, bags=int(np.sum(self.positive == label)))
 
 
 def find_units(bags: pd.DataFrame) -> Units:
@@ -37,7 +45,7 @@ def find_units(bags: pd.DataFrame) -> Units:
     clusters = Clusters.of(cluster, positive)
     if is_cut.any():
         clusters = clusters._replace(grain=_grain_of_frames(bags))
-    return Units(cluster, is_cut, clusters)
+    return Units(cluster, is_cut, clusters, positive)
 
 
 def _blocks(bags: pd.DataFrame) -> Array:

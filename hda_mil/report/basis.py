@@ -6,8 +6,8 @@ from hda_mil.evaluation.intervals import FEWEST_CLUSTERS
 from hda_mil.evaluation.unit_counts import Origins, UnitCounts
 
 
-def interval_note(units: UnitCounts, replicates: int) -> str:
-    return " ".join([*_origin_sentences(units), *_unit_sentences(units, replicates)])
+def interval_note(units: UnitCounts, replicates: int, has_rates: bool = True) -> str:
+    return " ".join([*_origin_sentences(units), *_unit_sentences(units, replicates, has_rates)])
 
 
 def with_intervals(units: UnitCounts) -> str:
@@ -38,7 +38,7 @@ def _origins(origins: Origins) -> str:
     return " and ".join(counts)
 
 
-def _unit_sentences(units: UnitCounts, replicates: int) -> Iterator[str]:
+def _unit_sentences(units: UnitCounts, replicates: int, has_rates: bool) -> Iterator[str]:
     if not units.are_enough:
         yield f"That is too few for an interval, which needs {FEWEST_CLUSTERS} units in each class, so none is given."
         return
@@ -51,8 +51,10 @@ def _unit_sentences(units: UnitCounts, replicates: int) -> Iterator[str]:
         )
     else:
         yield "Each is one unit of the intervals."
-    if replicates == 1:
+    if replicates == 1 and has_rates:
         yield "With one replicate, the intervals and the trends leave out the luck of the training draw."
+    elif replicates == 1:
+        yield "The intervals take the training pictures as given."
 
 
 def _plural(count: int, noun: str) -> str:

@@ -8,9 +8,11 @@ import jinja2
 
 from hda_mil.evaluation.findings import Findings
 from hda_mil.evaluation.methods import METHODS
+from hda_mil.evaluation.stored import has_rates
 from hda_mil.formats.data_frames import render_frame
 from hda_mil.manifests.wording import split_text
 from hda_mil.report.basis import interval_note
+from hda_mil.report.figure_names import figure_files
 from hda_mil.report.style import Rendered
 from hda_mil.report.tables import TitledTable, cell_text, latex
 
@@ -52,7 +54,7 @@ def render_page(content: Content, findings: Findings, provenance: Provenance) ->
         findings=findings,
         index=findings.index,
         split_text=split_text(findings.index),
-        interval_note=interval_note(findings.units, findings.index.replicates),
+        interval_note=interval_note(findings.units, findings.index.replicates, has_rates(findings.index.sets())),
         figures={name: base64.b64encode(figure.png).decode() for name, figure in content.figures.items()},
         captions=content.captions,
         tables=content.tables,
@@ -73,7 +75,3 @@ def separate_files(content: Content) -> dict[str, bytes | str]:
         files[f"tables/{name}.csv"] = render_frame(table.cells)
         files[f"tables/{name}.tex"] = latex(table)
     return files
-
-
-def figure_files(name: str) -> tuple[str, str]:
-    return f"figures/{name}.png", f"figures/{name}.pdf"

@@ -16,7 +16,7 @@ Frames = Mapping[tuple[str, str], Pixels]
 """Pixels by sequence and frame."""
 FrameLoader = Callable[[set[tuple[str, str]]], Frames]
 
-_SHOWN_WIDTH = 640  # pixels; a panel cannot show more
+_SHOWN_SIDE = 640  # pixels; a panel cannot show more
 
 
 class Mark(NamedTuple):
@@ -42,21 +42,25 @@ def labelled_bags(bags: list[pd.DataFrame], frames: Frames) -> Figure:
         draw_bag(axes, bag, frames, [_POSITIVE if label else _NEGATIVE for label in bag.instance_label])
         first = bag.iloc[0]
         label = "Positive" if first.bag_label else "Negative"
-        axes.set_title(f"{label} bag: {_shortened(first.sequence)}, frame {_shortened(first.frame)}")
+        axes.set_title(f"{label} bag: {shortened(first.sequence)}, frame {shortened(first.frame)}")
     add_legend(figure, (_POSITIVE, _NEGATIVE))
     return figure
 
 
 def draw_bag(axes: Axes, windows: pd.DataFrame, frames: Frames, marks: list[Mark]) -> None:
     """The bag's frame, and each window with its mark."""
-    pixels = frames[windows.sequence.iloc[0], windows.frame.iloc[0]]
-    frame_height, frame_width = pixels.shape[:2]
-    step = max(1, frame_width // _SHOWN_WIDTH)
-    axes.imshow(pixels[::step, ::step], extent=(0, frame_width, frame_height, 0))
+    draw_frame(axes, frames[windows.sequence.iloc[0], windows.frame.iloc[0]])
     outline = [withStroke(linewidth=3, foreground="black")]
     boxes = windows[["x", "y", "width", "height"]].to_numpy()
     for (x, y, width, height), mark in zip(boxes, marks, strict=True):
-        axes.add_patch(Rectangle((x, y), width, height, fill=False, path_effects=outline, **_pen(mark)))
+        axes.add_patch(Rectangle((x, y), width, height, fill=False, clip_on=False, path_effects=outline, **_pen(mark)))
+
+
+def draw_frame(axes: Axes, pixels: Pixels) -> None:
+    height, width = pixels.shape[:2]
+    step = max(1, max(height, width) // _SHOWN_SIDE)
+    axes.imshow(pixels[::step, ::step], extent=(0, width, height, 0))
+    axes.set(xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
 
 
@@ -74,5 +78,5 @@ def _pen(mark: Mark) -> dict[str, Any]:
     return {"edgecolor": mark.colour, "linestyle": mark.line, "linewidth": 1.8}
 
 
-def _shortened(name: str) -> str:
-    return name if len(name) <= 16 else f"…{name[-15:]}"
+def shortened(name: str, longest: int = 16) -> str:
+    return name if len(name) <= longest else f"…{name[1 - longest :]}"

@@ -8,6 +8,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from hda_mil.evaluation.methods import SUPERVISED
+
 BLUE = "#0072B2"
 VERMILION = "#D55E00"
 GREEN = "#009E73"
@@ -38,6 +40,14 @@ def line_style(position: int) -> dict[str, Any]:
     colour = colours[position % len(colours)]
     marker = markers[position % len(markers)]
     return {"color": colour, "marker": marker, "markersize": 5, "linewidth": 1.6}
+
+
+def method_style(method: str, methods: list[str]) -> dict[str, Any]:
+    """The same for a method in every figure. The supervised reference stands apart."""
+    style = line_style(methods.index(method))
+    if method == SUPERVISED:
+        style |= {"color": "black", "linestyle": "--", "marker": "."}
+    return style
 
 
 def panels(count: int, height: float, columns: int = 2, **shared: Any) -> tuple[Figure, list[Axes]]:

@@ -10,7 +10,7 @@ from hda_mil.evaluation.methods import method_name
 from hda_mil.evaluation.summaries import MeanScore, scores_by_metric
 
 ONE_CLASS_NOTE = "* At least once, the model predicts a single class."
-NO_SPREAD_NOTE = "±0.000 says that the runs agree on the same test data, and not that the score is certain."
+NO_SPREAD_NOTE = "±0.000 says that the runs agree, and not that the score is certain."
 KERNEL_TITLES = {"linear": "Linear", "poly": "Polynomial", "rbf": "RBF", "": "Own settings"}
 METRIC_TITLES = {
     "accuracy": "Accuracy",

@@ -13,6 +13,7 @@ from hda_mil.errors import InputError
 from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.features.kinds import feature_kind
 from hda_mil.features.kinds.function import settings_replaced
+from hda_mil.report.figure_names import FRAME_FIGURES, figure_files
 from hda_mil.run.folder import RunFolder, features_file
 from hda_mil.run.ledger import Change
 from hda_mil.run.record import Entry, Inputs
@@ -31,7 +32,7 @@ def files_of(run: RunFolder, stage: str) -> list[str]:
 
 def remove_report(run: RunFolder, change: Change) -> None:
     """A report that shows frames cannot be made again while they are out of reach, and is then kept."""
-    shows_frames = "figures/windows.png" in run.outputs
+    shows_frames = any(file in run.outputs for name in FRAME_FIGURES for file in figure_files(name))
     change.remove(files_of(run, "report"), keep=shows_frames and not _frames_in_reach(run))
 
 

@@ -12,6 +12,7 @@ from hda_mil.errors import NotFoundError
 from hda_mil.formats.data_frames import read_frame
 from hda_mil.formats.pictures import Pixels
 from hda_mil.manifests.matching import check_pixels
+from hda_mil.report.figure_names import FRAME_FIGURES, figure_files
 from hda_mil.run.folder import RunFolder, StrPath
 from hda_mil.run.record import Entry
 from hda_mil.run.staleness import RESULT_TABLES, files_of, has_own_features, report_inputs
@@ -71,17 +72,26 @@ def _readers(folder: RunFolder, data: StrPath | None) -> dict[str, FrameReader]:
 
 def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, bytes | str]:
     """The report's files, by their paths in the run folder."""
+    from hda_mil.evaluation.grid.findings import compute_grid_findings
     from hda_mil.evaluation.rates.findings import compute_rate_findings
+    from hda_mil.evaluation.stored import has_rates
+    from hda_mil.report.grid.content import grid_content
     from hda_mil.report.page import render_page, separate_files
     from hda_mil.report.rates.content import rate_content
-    from hda_mil.report.rates.pictures import FRAME_FIGURES
 
-    findings = compute_rate_findings(_stored_study(folder))
+    study = _stored_study(folder)
     provenance = _provenance(folder)
     load_frames = partial(_load_frames, readers) if readers else None
     drawn_before = {} if readers else _stored_figures(folder, FRAME_FIGURES)
-    content = rate_content(findings, provenance.own_features, load_frames, drawn_before)
-    return separate_files(content) | {PAGE: render_page(content, findings.general, provenance)}
+    if has_rates(folder.index.sets()):
+        of_rates = compute_rate_findings(study)
+        general = of_rates.general
+        content = rate_content(of_rates, provenance.own_features, load_frames, drawn_before)
+    else:
+        of_grid = compute_grid_findings(study)
+        general = of_grid.general
+        content = grid_content(of_grid, load_frames, drawn_before)
+    return separate_files(content) | {PAGE: render_page(content, general, provenance)}
 
 
 def _stored_study(folder: RunFolder) -> "StoredStudy":
@@ -89,7 +99,7 @@ def _stored_study(folder: RunFolder) -> "StoredStudy":
 
     sets = list(folder.index.sets())
     test_manifests = [_manifest(folder, which) for which in sets if which.role is Role.TESTING]
-    first_selection_set = next(which for which in sets if which.role is Role.SELECTION)
+    first_selection_set = next((which for which in sets if which.role is Role.SELECTION), sets[0])
     return StoredStudy(
         index=folder.index,
         tables={name: read_frame(folder.path / f"{name}.csv") for name in RESULT_TABLES},
@@ -123,7 +133,6 @@ def _provenance(folder: RunFolder) -> "Provenance":
 
 def _stored_figures(folder: RunFolder, names: Iterable[str]) -> dict[str, "Rendered"]:
     """Those that an earlier report left. They show the same results, since a report is removed when these change."""
-    from hda_mil.report.page import figure_files
     from hda_mil.report.style import Rendered
 
     figures = {}

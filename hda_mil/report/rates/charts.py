@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from hda_mil.evaluation.methods import SUPERVISED, method_name
+from hda_mil.evaluation.methods import method_name
 from hda_mil.evaluation.rates.curves import Curve
 from hda_mil.evaluation.rates.findings import AlphaEstimates, RateFindings, RightByClass
 from hda_mil.formats.bag_data import Array
 from hda_mil.manifests.index import Index
-from hda_mil.report.style import BLUE, GREY, ORANGE, legend_above, line_style, panels
+from hda_mil.report.style import BLUE, GREY, ORANGE, legend_above, line_style, method_style, panels
 from hda_mil.report.tables import metric_name
 
 _RATE = "share of positive windows in the positive training bags"
@@ -29,9 +29,7 @@ def rate_curves(findings: RateFindings) -> Figure:
     for axes, (level, metric) in zip(all_axes, measures, strict=True):
         curves = [curve for curve in findings.curves if (curve.level, curve.metric) == (level, metric)]
         for curve, shift in zip(curves, _shifts(len(curves)), strict=True):
-            style = line_style(general.methods.index(curve.method))
-            if curve.method == SUPERVISED:
-                style |= {"color": "black", "linestyle": "--", "marker": "."}
+            style = method_style(curve.method, general.methods)
             _draw_curve(axes, curve, method_name(curve.method), shift, style)
         axes.axhline(general.chance[level, metric], color=GREY, linestyle=":", label="chance")
         axes.set_title(f"{level.capitalize()} {metric_name(metric)}")

@@ -12,8 +12,6 @@ from hda_mil.evaluation.rates.findings import RateFindings
 from hda_mil.report.pictures import FrameLoader, Frames, Mark, add_legend, crops, draw_bag, frames_of, labelled_bags
 from hda_mil.report.style import panels
 
-FRAME_FIGURES = ("windows", "windows-by-rate", "witnesses")
-
 _RIGHT = Mark("right", "#2fe68f", ":")
 _WRONG = Mark("wrong", "#ff2a2a", "-")
 _WHITE = (255, 255, 255)

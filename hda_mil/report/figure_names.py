@@ -1,0 +1,9 @@
+"""What a report's figures are called. This needs no Matplotlib."""
+
+OUTCOME_FIGURES = ("true-positives", "false-negatives", "false-positives", "true-negatives")
+FRAME_FIGURES = ("windows", "windows-by-rate", "witnesses", *OUTCOME_FIGURES)
+"""Those of any report that show frames, and so cannot be drawn again while the data is out of reach."""
+
+
+def figure_files(name: str) -> tuple[str, str]:
+    return f"figures/{name}.png", f"figures/{name}.pdf"
