@@ -23,7 +23,10 @@ FILE_NAME = "index.json"
 
 # What version 2 added. Each is written only where it is not the default.
 _NEW_KEYS = ("groups", "left_out", "video_signatures", "still_signatures", "split_by_replicate")
-_NEW_SETTINGS = {"source": (), "bags": ("scheme", "regions", "min_cover", "stride", "match_pixels")}
+_NEW_SETTINGS = {
+    "source": ("mask_object", "mask_ignore"),
+    "bags": ("scheme", "regions", "min_cover", "stride", "match_pixels"),
+}
 _REGIONS_IN_VERSION_1 = "boxes"  # whereas a recipe's default is "auto"
 
 

@@ -8,5 +8,7 @@ FORMATS = {
     "cvat": "cvat",
     "mot": "mot",
     "csv": "box_csv",
+    "masks": "masks",
+    "labels": "labels",
 }
 """From the value of `source.format` to its module. Modules are only named, so checking a recipe loads none of them."""

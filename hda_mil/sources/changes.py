@@ -51,6 +51,8 @@ def _files_in_force(
 
 
 def _has_unrecorded(tree: Tree, recorded: Collection[Path]) -> bool:
+    if layout := reader(tree.settings.format).layout:
+        return any(path not in recorded for path in layout.find(tree))
     suffixes = {path.suffix.lower() for path in recorded}
     others = (path for path in tree.annotation_files if path.suffix.lower() in suffixes and path not in recorded)
     return any(reader(tree.settings.format).recognises(path) or not is_text(path) for path in others)

@@ -41,7 +41,7 @@ def read_dataset(root: Path, settings: SourceSettings) -> Dataset:
         raise InputError(f"{root}: has two sequences named {twice[0]!r}. Rename one, or set source.annotations.")
     wanted = _wanted_labels(root, sequences, settings.classes)
     boxes = (found.box for footage in sequences for frame in footage.frames for found in frame.annotations)
-    if all(max(box) <= 1.5 for box in boxes):
+    if not reader(name).layout and all(max(box) <= 1.5 for box in boxes):
         raise InputError(f"{paths[0]}: its boxes are in shares of the picture. Give them in pixels.")
     _note_frames_without_a_part(sequences, settings)
     prepared = {footage.name: _prepare(footage, wanted, settings) for footage in sequences}
@@ -76,8 +76,9 @@ def _wanted_labels(root: Path, sequences: list[Footage], classes: tuple[str, ...
     for name in classes:
         if _plain(name) not in present:
             notes = "".join(f" In {footage.name}, {note}." for footage in sequences[:3] for note in footage.notes)
+            what = "box" if all(frame.has_regions for each in sequences for frame in each.frames) else "picture"
             raise InputError(
-                f"{root}: has no box of class {name!r}. Set source.classes to some of: "
+                f"{root}: has no {what} of class {name!r}. Set source.classes to some of: "
                 f"{', '.join(sorted(present)) or '(it has no boxes at all)'}.{notes}"
             )
     return {label for label in labels if _plain(label) in map(_plain, classes)}
@@ -85,6 +86,8 @@ def _wanted_labels(root: Path, sequences: list[Footage], classes: tuple[str, ...
 
 def _plain(label: str) -> str:
     """The label without case or outer punctuation. Otherwise a picture of a `Person.` would be a negative bag."""
+    if re.fullmatch(r"-\d+", label):  # -1 is not 1
+        return label
     return re.sub(r"^[\W_]+|[\W_]+$", "", unicodedata.normalize("NFKC", label).casefold()) or label
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.sources.annotation_formats import FORMATS
 from hda_mil.sources.readers import reader
+from hda_mil.sources.readers.class_folders import classes_by_folder
 from hda_mil.sources.text import check_is_text, is_blank
 from hda_mil.sources.tree import Tree
 
@@ -21,6 +22,10 @@ def detect_format(tree: Tree) -> str:
     if found:
         return next(iter(found))
     for name in FORMATS:
+        layout = reader(name).layout
+        if layout and layout.is_in(tree, files):
+            return name
+    for name in FORMATS:
         if _owned_files(name, files):
             return name
     raise _nothing_found(f"annotations in a known format ({', '.join(FORMATS)})", tree)
@@ -28,6 +33,8 @@ def detect_format(tree: Tree) -> str:
 
 def find_annotations(name: str, tree: Tree) -> list[Path]:
     """The files of a format, with those that are meant to be, so that its reader can say what is wrong with them."""
+    if layout := reader(name).layout:
+        return layout.find(tree)
     files = tree.annotation_files
     paths = list(filter(reader(name).recognises, files))
     if paths:
@@ -107,7 +114,11 @@ def _nothing_found(what: str, tree: Tree) -> NotFoundError:
         except InputError as error:
             return NotFoundError(f"{error} {tree.root} holds no {what} that can be read.")
     tried = f" These files are cut off or of another kind: {', '.join(map(tree.relative, files[:5]))}." if files else ""
+    if classes_by_folder(tree):
+        with_labels = 'If its folders of pictures are classes, set source.format = "labels".'
+    else:
+        with_labels = "Pictures that have only a label go in a folder for each class, or in a CSV of names and labels."
     return NotFoundError(
         f"{tree.named_file or tree.root}: holds no {what}.{tried} Name their place in source.annotations; "
-        "docs/your-data.md shows the layouts."
+        f"docs/your-data.md shows the layouts. {with_labels}"
     )

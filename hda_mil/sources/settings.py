@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from hda_mil.core.mask_values import as_written, parse_span
 from hda_mil.core.settings import Settings, Several, one_of
 from hda_mil.sources.annotation_formats import FORMATS
 
@@ -22,6 +23,8 @@ class SourceSettings(Settings):
     exclude: tuple[tuple[_Pixels, _Pixels, _Pixels, _Pixels], ...] = ()
     unlisted: Literal["unknown", "empty"] = "unknown"
     first_frame: int | None = Field(default=None, ge=0)
+    mask_object: Several[int | str] | None = None
+    mask_ignore: Several[int | str] | None = None
 
     @field_validator("format")
     @classmethod
@@ -32,6 +35,11 @@ class SourceSettings(Settings):
     @classmethod
     def _in_order(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
         return names and tuple(sorted(names))
+
+    @field_validator("mask_object", "mask_ignore")
+    @classmethod
+    def _in_one_spelling(cls, values: tuple[int | str, ...] | None) -> tuple[int | str, ...] | None:
+        return values and tuple(map(as_written, sorted(set(map(parse_span, values)))))
 
     @model_validator(mode="after")
     def _keep_parts_apart(self) -> Self:

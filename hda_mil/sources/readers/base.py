@@ -16,15 +16,24 @@ class Split(NamedTuple):
     test: tuple[str, ...]
 
 
+class Layout(NamedTuple):
+    """A format that the folders show, rather than any one file. Such formats are tried last, in the table's order."""
+
+    is_in: Callable[[Tree, list[Path]], bool]
+    """Whether the data is laid out so. The list has the files that no reader recognises, which may be damaged."""
+    find: Callable[[Tree], list[Path]]
+    """The files that hold the annotations."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Reader:
     """An annotation format. Most formats need only the first four fields."""
 
-    suffixes: tuple[str, ...]
+    suffixes: tuple[str, ...] = ()
     """Of its annotation files, in lower case. Only files with these are opened to detect the format."""
-    recognises: Callable[[Path], bool]
+    recognises: Callable[[Path], bool] = lambda *_: False
     """Whether a file is of this format, by its name and its first bytes."""
-    resembles: Callable[[Path, Tree, bool], bool]
+    resembles: Callable[[Path, Tree, bool], bool] = lambda *_: False
     """Whether a file that no reader recognises is meant to be of this format, so that `read` must judge it.
 
     The file has the suffix of the recognised files. The last argument, `is_near`, says whether it is also placed or
@@ -33,6 +42,8 @@ class Reader:
     read: Callable[[list[Path], Tree], list[Footage]]
     """The sequences in all such files, with boxes of every class."""
 
+    layout: Layout | None = None
+    """In place of `suffixes`, `recognises` and `resembles`."""
     owns_suffixes: bool = False
     """Whether, when nothing is recognised, files with its suffixes go to `read`, which says what is wrong with them."""
     needs_usual_names: bool = False

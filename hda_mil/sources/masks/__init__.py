@@ -1,0 +1,1 @@
+"""Masks that are pictures: which picture each belongs to, and what its values mean."""
