@@ -65,6 +65,24 @@ def test_a_counter_is_known_under_any_heading(tmp_path, values):
         load_bags(save_table(tmp_path, {"nummer": values}))
 
 
+@pytest.mark.parametrize("heading", ["patient_nbr", "grp", "ptid", "group1", "centre", "barcode", "RID", "age"])
+def test_one_whole_number_for_each_bag_is_asked_about_under_any_heading(tmp_path, heading):
+    path = save_table(tmp_path, {heading: PATIENT})
+    with pytest.raises(InputError, match=f"column {heading} .*--group .*--ignore .*--keep"):
+        load_bags(path)
+    assert load_bags(path, group=heading).groups.tolist() == PATIENT[::4].tolist()
+    assert features(load_bags(path, keep=heading))[:, 1].tolist() == PATIENT.tolist()
+
+
+@pytest.mark.parametrize(("label", "bag"), [(LABEL, BAG), (LABEL, ROW), ((BAG < 2) * 1, BAG)])
+@pytest.mark.parametrize(("negative", "positive"), [(0, 1), (1, 0), (2, 4), (-0.5, 0.5)])
+def test_a_column_that_repeats_the_label_is_asked_about(tmp_path, label, bag, negative, positive):
+    path = save_table(tmp_path, {"label": label, "bag": bag, "outcome": np.where(label, positive, negative)})
+    with pytest.raises(InputError, match="column outcome repeats the label"):
+        load_bags(path)
+    assert features(load_bags(path, ignore="outcome")).tolist() == X.tolist()
+
+
 def test_indices_are_left_out_and_group_id_is_the_group(tmp_path):
     extra = {"Unnamed: 0.1": ROW, "level_0": ROW[::-1], "Group ID": PATIENT}
     data = load_bags(save_table(tmp_path, extra, index=True, sep=";", decimal=","))
@@ -93,7 +111,8 @@ def test_real_features_are_not_taken_for_ids(tmp_path):
     draws = np.random.RandomState(1)
     names = ["width", "centroid", "humid", "grid", "valid_pixels", "fold_change", "num_rings", "visits", "level_1"]
     extra = {name: draws.randint(50, size=len(BAG)) for name in names}
-    extra["age"] = np.repeat(draws.randint(20, 80, 24), 4)
+    extra["weight"] = np.repeat(draws.uniform(50, 90, 24).round(1), 4)
+    extra["constant"] = np.full(len(BAG), 3)
     extra["index"] = draws.uniform(1, 2, len(BAG))
     extra["patient"] = draws.poisson(0.1, len(BAG))  # a word's counts
     assert features(load_bags(save_table(tmp_path, extra)))[:, 1:-1].T.tolist() == [*map(list, extra.values())]

@@ -42,12 +42,13 @@ def read_arff(path: Path, text: str, choices: Choices) -> BagData:
             return rows.texts([position])[position]
         return [bags[i][1][position - len(inner)] for i in bag.tolist()]
 
-    features = read_features(rows, columns, [i for i in columns.unused() if i < len(inner)], bag)
+    labels = binary_labels(path, cells(label), choices.positive)
+    features = read_features(rows, columns, [i for i in columns.unused() if i < len(inner)], bag, labels)
     X = _with_indicators(features.X, [inner[i] for i in features.positions])
     groups = None if columns.group is None else bag_names(cells(columns.group))
     names = bag_names([values[0] for _, values in bags])
     keys = names[bag] if len(np.unique(names)) == len(names) else bag + 1
-    data = BagData.from_rows(path, X, keys, binary_labels(path, cells(label), choices.positive), group=groups)
+    data = BagData.from_rows(path, X, keys, labels, group=groups)
     used = {*features.positions, len(inner), len(inner) + 1, label, columns.group}
     return replace(
         data, bag_ids=names, left_out=columns.names(i for i in range(len(columns.headings)) if i not in used)

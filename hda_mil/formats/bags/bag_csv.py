@@ -47,7 +47,8 @@ def read_bag_csv(path: Path, text: str, choices: Choices) -> BagData:
         if "" in texts[i]:
             raise InputError(f"{path}, line {rows.lines[texts[i].index('')][0]}: the {role} is empty.")
         arrays[role] = np.array(texts[i]) if "label" in role else bag_names(texts[i])
-    features = read_features(rows, columns, [i for i in columns.unused() if i not in taken], arrays["bag_id"])
+    labels = [values for role, values in arrays.items() if "label" in role]
+    features = read_features(rows, columns, [i for i in columns.unused() if i not in taken], arrays["bag_id"], *labels)
     data = BagData.from_columns(path, {"X": features.X, **arrays}, choices.positive)
     return replace(data, left_out=columns.names(set(range(rows.width)) - {*roles.values(), *features.positions}))
 

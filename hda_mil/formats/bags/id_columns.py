@@ -26,7 +26,7 @@ _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "idx", "identifier", "label"}
 _INDEX_HEADING = re.compile(
     r"|unnamed0\d*|level0|index|id|instance(id|name)?|conformationname|bag(id|name)?|molecule(name)?"
 )
-_EMPTY_HEADING = re.compile(r"(v|var|col|column|unnamed)?\d*")  # what pandas, R, MATLAB and Excel make up
+_CHANCE = 0.01  # of asking about a file whose columns are all features
 
 
 def is_index_heading(heading: str) -> bool:
@@ -65,7 +65,7 @@ def is_measured(cells: Array, bag: Array) -> bool:
     return bool((values != np.round(values)).any() or np.mean(values == 0) > 0.75)
 
 
-def ids_by_values(X: Array, headings: list[str], bag: Array) -> dict[int, str]:
+def ids_by_values(X: Array, bag: Array) -> dict[int, str]:
     """The columns of X whose values are those of a counter or an id, each with the reason."""
     whole = np.flatnonzero((np.round(X) == X).all(axis=0))
     if not len(whole):
@@ -80,10 +80,22 @@ def ids_by_values(X: Array, headings: list[str], bag: Array) -> dict[int, str]:
             reasons[i] = "counts the rows of each bag"
         elif _counts_rows(values):
             reasons[i] = "counts the rows"
-        elif not varies[i] and _is_bag_code(values[firsts], len(bag), len(whole), headings[i]):
+        elif not varies[i] and _is_bag_code(values[firsts], len(bag), len(whole)):
             reasons[i] = "has one whole number for each bag, as an id or a fold has"
     varies[list(reasons)] = False
     return reasons if varies.any() else {}  # with no other column to learn from, these are the features
+
+
+def copies_of_labels(X: Array, labels: Array) -> dict[int, str]:
+    """The columns of X with one value for each of the two labels, each with the reason. `labels` has one for a row."""
+    is_first_label = labels == labels[0]
+    share = is_first_label.mean()
+    chance_of_agreeing = 2 * np.where(is_first_label, share, 1 - share).prod()
+    if X.shape[1] < 2 or chance_of_agreeing * X.shape[1] > _CHANCE:
+        return {}
+    first, other = X[0], X[np.argmin(is_first_label)]
+    repeats = (first != other) & (X[is_first_label] == first).all(axis=0) & (X[~is_first_label] == other).all(axis=0)
+    return dict.fromkeys(np.flatnonzero(repeats).tolist(), "repeats the label")
 
 
 def _distinct_pairs(values: Array, bag: Array) -> int:
@@ -109,16 +121,12 @@ def _counts_rows(values: Array) -> bool:
     return bool(np.ptp(values) < widest_range) and len(np.unique(values)) == rows
 
 
-def _is_bag_code(of_bags: Array, rows: int, columns_tried: int, heading: str) -> bool:
-    """Whether a column with one whole number in each bag is likely an id."""
+def _is_bag_code(of_bags: Array, rows: int, columns_tried: int) -> bool:
+    """Whether a column with one whole number in each bag is so by design, and may be an id, whatever its heading."""
     if of_bags.min() == of_bags.max():
         return False
-    codes, counts = np.unique(of_bags, return_counts=True)
+    _, counts = np.unique(of_bags, return_counts=True)
     shares = counts / len(of_bags)
     chance_of_agreeing = np.sum(shares**2) ** (rows - len(of_bags))
-    if shares.max() >= 0.9 or chance_of_agreeing * columns_tried > 0.01:  # a rare word's counts, or small bags
-        return False
-    if _EMPTY_HEADING.fullmatch(column_name(heading)):
-        return True
-    # A heading such as `age` is believed, unless the values run 1, 2, 3… or 101, 102, 103… without a gap.
-    return bool(len(codes) >= 8 and codes[-1] - codes[0] == len(codes) - 1 and codes[0] % 100 <= 1)
+    is_rare_word = shares.max() >= 0.9
+    return bool(not is_rare_word and chance_of_agreeing * columns_tried <= _CHANCE)

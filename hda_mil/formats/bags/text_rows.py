@@ -45,14 +45,19 @@ class Features(NamedTuple):
     """Where X's columns stand in the file."""
 
 
-def read_features(rows: TextRows, columns: Columns, candidates: list[int], bag: Array) -> Features:
-    """The candidates without plain indices. Any other that looks like an id is an error, unless the user keeps it."""
+def read_features(rows: TextRows, columns: Columns, candidates: list[int], bag: Array, *labels: Array) -> Features:
+    """The candidates without plain indices. Any other that looks like an id is an error, unless the user keeps it.
+
+    So is one that repeats any of `labels`, which have a value for each row.
+    """
     indices, doubts = _sort_by_heading(rows, columns, candidates, bag)
     if doubts:
         raise columns.ask_about(doubts)
     positions = [i for i in candidates if i not in indices]
     X = parse_matrix(rows.path, rows.lines, rows.separator, positions)
-    by_values = id_columns.ids_by_values(X, [columns.headings[i] for i in positions], bag)
+    by_values = id_columns.ids_by_values(X, bag)
+    for of_rows in labels:
+        by_values |= id_columns.copies_of_labels(X, of_rows)
     if doubts := {positions[i]: reason for i, reason in by_values.items() if positions[i] not in columns.kept}:
         raise columns.ask_about(doubts)
     return Features(X, positions)
