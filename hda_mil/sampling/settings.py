@@ -39,7 +39,7 @@ class BagSettings(Settings):
     spread: Literal["tracks", "frames"] = "tracks"
     occluded: Literal["skip-frame", "skip-box"] = "skip-frame"
     negatives: Literal["empty-frames", "background"] = "empty-frames"
-    match_pixels: bool = True
+    infer_groups: bool = True
 
     @property
     def size_range(self) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from hda_mil.sources.copies.origins import StillId
 
 FramesBySequence = dict[str, list[Frame]]
 
-IF_NO_COPIES = "If pictures that only look alike were taken for copies, set bags.match_pixels = false."
+IF_NO_COPIES = "If independent pictures were taken for copies or frames, set bags.infer_groups = false."
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def split_dataset(
     """
     sequences = {name: footage for name, footage in dataset.sequences.items() if footage.frames}
     if survey is None:
-        survey = survey_stills(sequences.values(), match_pixels=settings.match_pixels)
+        survey = survey_stills(sequences.values(), infer_groups=settings.infer_groups)
     frames = _with_groups(sequences, survey)
     draws = Draws(seed, "split", replicate) if replicate else Draws(seed, "split")
     if dataset.settings.train or dataset.settings.test:

@@ -100,7 +100,7 @@ def _sample(data: Path, recipe: Recipe, jobs: int | None) -> tuple[Index, list[D
     for name, footage in dataset.sequences.items():
         for note in footage.notes:
             warnings.warn(f"{name}: {note}.", stacklevel=3)
-    survey = survey_stills(dataset.sequences.values(), match_pixels=recipe.bags.match_pixels, jobs=jobs)
+    survey = survey_stills(dataset.sequences.values(), infer_groups=recipe.bags.infer_groups, jobs=jobs)
     bags = settled(recipe.bags, dataset)
     splits = replicate_splits(dataset, bags, recipe.seed, recipe.replicates, survey)
     if len(splits) < recipe.replicates and "replicates" in recipe.model_fields_set:

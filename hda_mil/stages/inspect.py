@@ -66,7 +66,7 @@ def inspect(data: StrPath, recipe: Recipe | None = None) -> Inspection:
     dataset = read_dataset(Path(data), recipe.source)
     scheme = scheme_for(settled(recipe.bags, dataset))
     inventories = [scheme.inventory(footage) for footage in dataset.sequences.values()]
-    survey = survey_stills(dataset.sequences.values(), match_pixels=recipe.bags.match_pixels)
+    survey = survey_stills(dataset.sequences.values(), infer_groups=recipe.bags.infer_groups)
     copies = copies_note(survey.groups, 0)
     try:
         copies = split_dataset(dataset, scheme.settings, recipe.seed, survey).note

@@ -113,8 +113,8 @@ def test_manifests_of_version_1_verify_though_they_part_copies(with_copies, tmp_
     assert hda_mil.verify(tmp_path / "run") > 0
 
 
-def test_matching_pixels_can_be_turned_off(with_copies, tmp_path):
-    assert hda_mil.build(with_copies, tmp_path / "run", FEW.changed("bags.match_pixels=false")).manifests.groups == []
+def test_inferring_groups_can_be_turned_off(with_copies, tmp_path):
+    assert hda_mil.build(with_copies, tmp_path / "run", FEW.changed("bags.infer_groups=false")).manifests.groups == []
     assert hda_mil.extract_features(tmp_path / "run")
 
 

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageEnhance
 
-from hda_mil.core.records import Footage
+from hda_mil.core.records import Stills
 from hda_mil.formats.pictures import possible_sizes, read_picture
 from hda_mil.sources.copies import lookalikes
 from hda_mil.sources.copies.groups import survey_stills
+from hda_mil.sources.copies.likeness import are_one_picture
 from hda_mil.sources.thumbnails import SIDE, read_thumbnail, thumbnail
 from tests.pictures import photograph, save
 
@@ -22,7 +23,14 @@ def groups_in(root, videos=None, **options):
     for path in sorted(root.rglob("*.*")):
         folders.setdefault(path.parent, {})[path.name] = possible_sizes(path)[0]
     sequences = [
-        Footage(folder.relative_to(root).as_posix(), [], folder, [], sizes, videos=videos or {})
+        Stills(
+            name=folder.relative_to(root).as_posix(),
+            frames=[],
+            pixels=folder,
+            annotation_files=[],
+            sizes=sizes,
+            videos=videos or {},
+        )
         for folder, sizes in folders.items()
     ]
     groups = survey_stills(sequences, **options).groups
@@ -93,7 +101,7 @@ def test_pixels_tie_a_renamed_copy(tmp_path, change):
         save(photograph(seed), tmp_path / f"a{seed}.png")
         save(CHANGES[change](photograph(seed)), tmp_path / f"b{seed}.jpg", quality=40)
     assert groups_in(tmp_path) == [{f"a{seed}.png", f"b{seed}.jpg"} for seed in range(8)]
-    assert groups_in(tmp_path, match_pixels=False) == []
+    assert groups_in(tmp_path, infer_groups=False) == []
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -119,12 +127,18 @@ def test_one_rectangle_on_other_grounds_is_no_copy(tmp_path, grain, suffix):
     assert groups_in(tmp_path) == [{f"p0.{suffix}", f"q.{suffix}"}]
 
 
-def test_the_search_finds_copies_among_many_with_few_comparisons(monkeypatch):
+def test_the_search_finds_copies_among_many_with_few_comparisons():
     pictures = [thumbnail(np.asarray(photograph(seed, (SIDE, SIDE))), SIDE) for seed in range(1500)]
     copies = [np.rot90(picture) // 2 + 20 for picture in pictures[:100]]
-    compared, compare = [], lookalikes.are_one_picture
-    monkeypatch.setattr(lookalikes, "are_one_picture", lambda *pair: compared.append(1) or compare(*pair))
-    groups = lookalikes.join_lookalikes(pictures + copies, np.arange(1600), np.zeros(1600, bool))
+    pictures += copies
+    compared = []
+
+    def compare(first, second):
+        compared.append((first, second))
+        return are_one_picture(pictures[first], pictures[second])
+
+    described = dict(enumerate(map(lookalikes.describe, pictures)))
+    groups = lookalikes.join_lookalikes(described, compare, np.arange(1600), np.zeros(1600, bool))
     assert groups[:100].tolist() == groups[1500:].tolist()
     assert len(set(groups)) == 1500
     assert len(compared) < 6 * 1600

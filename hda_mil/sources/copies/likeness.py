@@ -22,38 +22,72 @@ _SIMILAR_LAYOUT = 0.3
 _ROUGHLY_ALIGNED = 0.7
 
 _TEXTURED_SHARE = 0.05
+_FAINT_SHARE = 0.3
+_FLAT = 2  # grey levels from the darkest to the brightest
+_SAME_LEVEL = 16  # grey levels by which encoding may move a pixel of a thumbnail
 _MARGIN = 6  # pixels of a thumbnail that a crop or tilt may have lost
 
 
+def is_flat(picture: Thumbnail) -> bool:
+    return bool(np.ptp(picture) <= _FLAT)
+
+
 def is_textured(picture: Thumbnail) -> bool:
-    """Plain grounds, ramps and upright edges have no mixed derivative, and would match each other by chance."""
-    mixed = np.diff(np.diff(thumbnail(picture, SIDE // 2).astype(int), axis=0), axis=1)
-    return bool(np.mean(np.abs(mixed) > 2) >= _TEXTURED_SHARE)
+    """Pictures that are not would match each other by chance."""
+    return _texture(picture) >= _TEXTURED_SHARE
+
+
+def is_faint(picture: Thumbnail) -> bool:
+    """Whether it has so little texture that a copy may be missed, unless their grain is compared."""
+    return _texture(picture) < _FAINT_SHARE
+
+
+def layout_correlation(first: Thumbnail, second: Thumbnail) -> float:
+    """High for two views of one scene, even if the camera has moved a little."""
+    return _correlation(_detail(_shrunk(first, 16), 7), _detail(_shrunk(second, 16), 7))
+
+
+def shows_background(picture: Thumbnail, background: Thumbnail) -> bool:
+    """Whether much of it has the very levels of a textured background."""
+    return bool(np.mean(cv2.absdiff(picture, background) <= 1) > 0.5) and is_textured(background)
+
+
+def agree_everywhere(first: Thumbnail, second: Thumbnail) -> bool:
+    """Whether no spot differs, but for brightness and contrast. On one background, only the objects can tell."""
+    levels, other = first - first.mean(), second - second.mean()
+    other *= levels.std() / max(other.std(), 1e-6)
+    return any(np.abs(levels - turned).max() <= _SAME_LEVEL for turned in turns(other))
 
 
 def are_one_picture(first: Thumbnail, second: Thumbnail) -> bool:
     """Both must be textured."""
     layout = of_length_one(_fine(_shrunk(first, 16), 7))
     other = of_length_one(_fine(_shrunk(second, 16), 7))
-    fits = [np.vdot(layout, turned) for turned in _turns(other)]
+    fits = [np.vdot(layout, turned) for turned in turns(other)]
     if max(fits) < _SIMILAR_LAYOUT:
         return False
     detail = of_length_one(_detail(first, 5))
-    as_they_are = float(max(np.vdot(detail, turned) for turned in _turns(of_length_one(_detail(second, 5)))))
+    as_they_are = float(max(np.vdot(detail, turned) for turned in turns(of_length_one(_detail(second, 5)))))
     if not _has_shapes(first):
         return as_they_are >= _SAME_GRAIN
     if as_they_are >= _SAME_DETAIL:
         return True
-    aligned = _aligned(_turns(second)[np.argmax(fits)], first)
+    aligned = _aligned(turns(second)[np.argmax(fits)], first)
     if aligned is None or _is_mostly_plain(first) or _is_mostly_plain(second):  # lone shapes always stretch to fit
         return False
     inner = np.s_[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
     return _correlation(detail[inner], _detail(aligned, 5)[inner]) >= _SAME_DETAIL
 
 
-def _turns(square: NDArray[Level]) -> list[NDArray[Level]]:
+def turns(picture: NDArray[Level]) -> list[NDArray[Level]]:
     """The eight ways to flip and turn it."""
-    return [side[::down, ::across] for side in (square, square.T) for down in (1, -1) for across in (1, -1)]
+    return [side[::down, ::across] for side in (picture, picture.T) for down in (1, -1) for across in (1, -1)]
+
+
+def _texture(picture: Thumbnail) -> float:
+    """The share of it with a mixed derivative, which plain grounds, ramps and upright edges lack."""
+    mixed = np.diff(np.diff(thumbnail(picture, SIDE // 2).astype(int), axis=0), axis=1)
+    return float(np.mean(np.abs(mixed) > 2))
 
 
 def _has_shapes(picture: Thumbnail) -> bool:

@@ -1,16 +1,16 @@
 """Finding the pictures that show the same thing, in time that grows as n log n.
 
-A short descriptor proposes a few neighbours for each picture, and `likeness` decides.
+A short descriptor proposes a few neighbours for each picture, and a closer comparison decides.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from hda_mil.sources.copies.likeness import Floats, are_one_picture, is_textured, of_length_one
+from hda_mil.sources.copies.likeness import Floats, of_length_one
 from hda_mil.sources.thumbnails import Thumbnail
 
 _NEAR = 0.5  # the correlation of descriptors from which detail is compared
@@ -22,29 +22,32 @@ _CELL = 512  # pictures whose descriptors are all compared with each other
 Numbers = NDArray[np.intp]
 
 
-def join_lookalikes(pictures: Sequence[Thumbnail], groups: Numbers, from_video: NDArray[np.bool_]) -> Numbers:
+def join_lookalikes(
+    described: Mapping[int, Floats], are_one: Callable[[int, int], bool], groups: Numbers, from_video: NDArray[np.bool_]
+) -> Numbers:
     """`groups`, a number for each picture, with those groups joined that have a picture in common.
 
-    Two pictures that are both `from_video` are not compared: two videos of one camera are still two videos.
+    Only the pictures with a descriptor in `described` take part, and `are_one` decides for a pair of them. Two that
+    are both `from_video` are not compared: two videos of one camera are still two videos.
     """
     from scipy.cluster.hierarchy import DisjointSet
 
-    textured = np.flatnonzero([is_textured(picture) for picture in pictures])
-    if len(textured) < 2 or from_video[textured].all():
+    numbers = np.array(list(described), np.intp)
+    if len(numbers) < 2 or from_video[numbers].all():
         return groups
-    descriptors = np.array([_descriptor(pictures[i]) for i in textured.tolist()])
+    descriptors = np.array(list(described.values()))
     joined = DisjointSet(groups.tolist())
     misses: defaultdict[int, dict[int, float]] = defaultdict(dict)  # each picture's false neighbours, and how near
     random = np.random.RandomState(0)
     for _ in range(_ROUNDS):
-        for cell in _cells(descriptors, np.arange(len(textured)), random):
-            members = textured[cell]
+        for cell in _cells(descriptors, np.arange(len(numbers)), random):
+            members = numbers[cell]
             for first, second, nearness in _neighbours(members, descriptors[cell], groups, from_video):
                 nearer_misses = sum(earlier > nearness for earlier in misses[first].values())
                 is_hopeless = second in misses[first] or nearer_misses >= _NEIGHBOURS
                 if is_hopeless or joined.connected(groups[first], groups[second]):
                     continue
-                if are_one_picture(pictures[first], pictures[second]):
+                if are_one(first, second):
                     joined.merge(groups[first], groups[second])
                 else:
                     misses[first][second] = misses[second][first] = nearness
@@ -52,7 +55,7 @@ def join_lookalikes(pictures: Sequence[Thumbnail], groups: Numbers, from_video: 
     return groups
 
 
-def _descriptor(picture: Thumbnail) -> Floats:
+def describe(picture: Thumbnail) -> Floats:
     """Sizes of low cosine frequencies. A flip changes only their signs, and a quarter turn swaps their axes too."""
     levels = cv2.equalizeHist(picture).astype(np.float32)
     frequency = np.hypot(*np.indices((_FREQUENCIES, _FREQUENCIES)))
