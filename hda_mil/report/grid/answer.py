@@ -18,7 +18,7 @@ def headline(findings: GridFindings) -> str:
     with_hits = [each for each in findings.methods if "hit" in each.estimates]
     if with_hits:
         pointing = [each.method for each in with_hits if each.estimates["hit"].low > findings.chance["hit"]]
-        sentences.append(_who(pointing, len(findings.methods), "where the object is", "find"))
+        sentences.append(_who(pointing, len(findings.methods), "the object", "locate"))
     return " ".join(sentences)
 
 
@@ -34,7 +34,7 @@ def sentences(findings: GridFindings) -> Iterator[tuple[str, str]]:
 
 
 def _who(methods: list[str], among: int, what: str, verb: str) -> str:
-    """Such as "MI-SVM tells positive pictures from negative ones better than chance."."""
+    """Such as "MI-SVM tells positive pictures from negative ones better than chance"."""
     names = list(map(method_name, methods))
     if not names:
         return f"No method is shown to {verb} {what} better than chance."
@@ -84,7 +84,7 @@ def _against(estimate: Estimate, chance: float, style: str) -> str:
     else:
         verdict = "cannot be told from"
     interval = f"95% interval {estimate.low:{style}} to {estimate.high:{style}}"
-    return f" ({interval}), which {verdict} the {chance:{style}} of chance"
+    return f" ({interval}), which {verdict} chance ({chance:{style}})"
 
 
 def _percent(share: float) -> str:

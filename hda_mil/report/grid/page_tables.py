@@ -29,7 +29,7 @@ def by_share_table(findings: GridFindings) -> TitledTable:
     rows = [
         {
             "Method": method_name(method),
-            "Share": bin_name(each),
+            "Share of windows": bin_name(each),
             "Bags": each.bags,
             "Recall": each.recall[method],
             "Hit": each.hit.get(method),
