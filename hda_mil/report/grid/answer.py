@@ -14,7 +14,10 @@ def headline(findings: GridFindings) -> str:
     if not findings.general.units.are_enough:
         return "Testing is too small to say whether any score below is more than luck."
     apart = [each.method for each in findings.methods if _ranking(each).low > 0.5]
-    sentences = [_who(apart, len(findings.methods), "positive pictures from negative ones", "tell")]
+    if all("auc" in each.estimates for each in findings.methods):
+        sentences = [_who(apart, len(findings.methods), "positive pictures above negative ones", "rank")]
+    else:
+        sentences = [_who(apart, len(findings.methods), "positive pictures from negative ones", "tell")]
     with_hits = [each for each in findings.methods if "hit" in each.estimates]
     if with_hits:
         pointing = [each.method for each in with_hits if each.estimates["hit"].low > findings.chance["hit"]]
@@ -64,6 +67,10 @@ def _decision_sentences(method: MethodEstimates) -> Iterator[str]:
         return
     yield f"It finds {_percent(recall)} of the positive pictures, and raises a false alarm on"
     yield f"{_percent(false_alarms)} of the negative ones."
+    balanced = method.estimates["balanced_accuracy"]
+    if _ranking(method).low > 0.5 >= balanced.low:
+        yield "Unlike its ranking, these calls are not shown to be better than chance:"
+        yield f"balanced accuracy is {balanced.value:.2f}."
     if method.one_class:
         yield "In at least one replicate it calls every picture the same."
 

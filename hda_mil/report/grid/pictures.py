@@ -35,7 +35,7 @@ def _pictures(bags: pd.DataFrame, windows: pd.DataFrame, frames: Frames) -> Figu
     tallness = float(np.median([pixels.shape[0] / pixels.shape[1] for pixels in frames.values()]))
     columns = min(len(bags), 2 if tallness < 0.4 else 4)
     picture_height = min(3.0, WIDTH / columns * max(0.15, tallness))
-    figure, all_axes = panels(len(bags), picture_height + 0.45, columns)
+    figure, all_axes = panels(len(bags), picture_height + 0.55, columns)
     marks = {}
     for position, axes in enumerate(all_axes):
         bag = bags.iloc[position]
