@@ -1,5 +1,6 @@
 """Damage to any file that we parse gives a result or our own error. `HDA_MIL_FUZZ` sets the number of trials."""
 
+import base64
 import os
 import random
 import re
@@ -38,12 +39,29 @@ TOKENS = [
 TOKENS += [*(bytes([mark]) for mark in b"\"',;\n[{<.=% /"), b"[" * 2000, b"../x", b"[]"]
 VOC = "<name>person</name><bndbox><xmin>1</xmin><ymin>2</ymin><xmax>90</xmax><ymax>80</ymax></bndbox>"
 CVAT = 'occluded="0" xtl="1" ytl="2" xbr="90" ybr="80" rotation="0"'
+OUTLINES = [
+    "[[1, 2, 90, 2, 50, 80]]",
+    '{"size": [99, 99], "counts": [9, 9, 9783]}',
+    '{"size": [99, 99], "counts": "99ga9"}',
+]
+PNG = base64.b64encode(cv2.imencode(".png", np.eye(8, dtype=np.uint8))[1]).decode()
 ANNOTATIONS = {
     "hda_annotations/cam50.txt": "% vbb\nnFrame=9 n=1\nlbl='person7' str=3 end=3 hide=0\n"
     "pos =[1 2 90 80; ]\nposv=[0 0 0 0; ]\noccl=[0 ]\nlock=[0 ]\n",
     "coco.json": '{"images": [{"id": 1, "file_name": "1.png", "width": 99, "height": 99}], '
     '"categories": [{"id": 2, "name": "person"}], '
     '"annotations": [{"image_id": 1, "category_id": 2, "bbox": [1, 2, 90, 80], "iscrowd": 0}]}',
+    "outlines.json": '{"images": [{"id": 1, "file_name": "1.png"}], "categories": [{"id": 2, "name": "person"}], '
+    '"annotations": ['
+    + ", ".join(f'{{"image_id": 1, "category_id": 2, "bbox": [1, 2, 90, 80], "segmentation": {s}}}' for s in OUTLINES)
+    + "]}",
+    "1.json": '{"shapes": [{"label": "person", "points": [[1, 2], [90, 2], [50, 80]], "shape_type": "polygon"}, '
+    '{"label": "_background_", "points": [[40, 20], [45, 20]], "shape_type": "circle"}, '
+    f'{{"label": "person", "points": [[1, 2], [8, 9]], "shape_type": "mask", "mask": "{PNG}"}}], '
+    '"imagePath": "img1/1.png", "imageHeight": 99, "imageWidth": 99}',
+    "shapes.xml": '<annotations><image name="1.png" width="99" height="99">'
+    '<mask label="person" rle="1, 4, 1" left="1" top="2" width="3" height="2"/>'
+    '<ellipse label="person" cx="50" cy="50" rx="40" ry="30" rotation="20"/></image></annotations>',
     "1.xml": "<annotation><filename>1.png</filename><size><width>99</width><height>99</height></size>"
     f"<object>{VOC}</object></annotation>",
     "images.xml": f'<annotations><image name="1.png" width="99" height="99"><box label="person" {CVAT}/>'

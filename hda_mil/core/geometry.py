@@ -43,3 +43,7 @@ class Box(NamedTuple):
     def touches(self, other: "Box") -> bool:
         """Whether the two share more than an edge."""
         return self.x < other.right and other.x < self.right and self.y < other.bottom and other.y < self.bottom
+
+
+EVERYWHERE = Box(0, 0, 2**20, 2**20)
+"""Covers any picture."""

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from hda_mil.core.geometry import Box
 from hda_mil.core.masks import Mask
+from hda_mil.core.outlines import Outline
 
 FrameKey = int | str
 """A video frame's number, counted from 0, or a still's file name."""
@@ -15,6 +16,9 @@ FrameId = tuple[str, FrameKey]
 
 UNKNOWN = -1
 """The label of a window in a picture whose objects are not marked."""
+
+ANY_CLASS = "(any class)"
+"""The label of an ignored region that may hold an object of whichever class is wanted."""
 
 _NO = {"", "0", "0.0", "0,0", "false", "f", "no", "n", "none", "unspecified"}
 
@@ -45,6 +49,8 @@ class Annotation(NamedTuple):
     box: Box
     track: str | None = None
     flaw: Flaw | None = None
+    outline: Outline | None = None
+    """As a reader gives it. In a `Dataset` it has become part of the frame's mask."""
 
 
 class Frame(NamedTuple):

@@ -6,6 +6,7 @@ FORMATS = {
     "voc": "voc",
     "yolo": "yolo",
     "cvat": "cvat",
+    "labelme": "labelme",
     "mot": "mot",
     "csv": "box_csv",
     "masks": "masks",

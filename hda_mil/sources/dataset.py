@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hda_mil.core.geometry import Box
-from hda_mil.core.records import Footage, Frame, scaled_size
+from hda_mil.core.records import ANY_CLASS, Footage, Frame, scaled_size
 from hda_mil.errors import InputError
+from hda_mil.formats.outlines.mask import OutlineMask
 from hda_mil.sources.discovery import detect_format, find_annotations
 from hda_mil.sources.readers import hda, reader
 from hda_mil.sources.settings import SourceSettings
@@ -44,7 +45,8 @@ def read_dataset(root: Path, settings: SourceSettings) -> Dataset:
     if not reader(name).layout and all(max(box) <= 1.5 for box in boxes):
         raise InputError(f"{paths[0]}: its boxes are in shares of the picture. Give them in pixels.")
     _note_frames_without_a_part(sequences, settings)
-    prepared = {footage.name: _prepare(footage, wanted, settings) for footage in sequences}
+    with_masks = _has_outlines(sequences, wanted)
+    prepared = {footage.name: _prepare(footage, wanted | {ANY_CLASS}, settings, with_masks) for footage in sequences}
     return Dataset(root, _filled_in(settings, name, prepared.keys()), prepared)
 
 
@@ -72,7 +74,7 @@ def has_own_split(sequences: Iterable[Footage]) -> bool:
 
 def _wanted_labels(root: Path, sequences: list[Footage], classes: tuple[str, ...]) -> set[str]:
     labels = {found.label for footage in sequences for frame in footage.frames for found in frame.annotations}
-    present = set(map(_plain, labels))
+    present = set(map(_plain, labels - {ANY_CLASS}))
     for name in classes:
         if _plain(name) not in present:
             notes = "".join(f" In {footage.name}, {note}." for footage in sequences[:3] for note in footage.notes)
@@ -91,19 +93,32 @@ def _plain(label: str) -> str:
     return re.sub(r"^[\W_]+|[\W_]+$", "", unicodedata.normalize("NFKC", label).casefold()) or label
 
 
-def _prepare(footage: Footage, labels: set[str], settings: SourceSettings) -> Footage:
+def _has_outlines(sequences: list[Footage], labels: set[str]) -> bool:
+    return any(
+        found.outline is not None and found.label in labels and found.outline.says_more_than(found.box, frame.size)
+        for footage in sequences
+        for frame in footage.frames
+        for found in frame.annotations
+    )
+
+
+def _prepare(footage: Footage, labels: set[str], settings: SourceSettings, with_masks: bool) -> Footage:
     def prepared(frame: Frame) -> Frame:
-        if not frame.annotations and not settings.exclude and settings.scale == 1:
+        if not frame.annotations and not with_masks and not settings.exclude and settings.scale == 1:
             return frame
         size = scaled_size(frame.size, settings.scale)
         factors = size[0] / frame.size[0], size[1] / frame.size[1]
         wanted = [found for found in frame.annotations if found.label in labels]
-        for _, box, _, _ in wanted:
+        for box in (found.box for found in wanted):
             if not (box.width >= 0 and box.height >= 0 and max(map(abs, box)) < _FARTHEST):
                 raise InputError(
                     f"{footage.annotation_files[-1].parent}: in {footage.name}, frame {frame.key} has a box of "
                     f"negative or absurd size, {tuple(box)}. Correct it."
                 )
+        if with_masks:
+            picture = f"{footage.name}, frame {frame.key}"
+            frame = frame._replace(mask=OutlineMask(picture, frame.size, tuple(wanted)))
+        wanted = [found if found.outline is None else found._replace(outline=None) for found in wanted]
         if settings.scale != 1:
             wanted = [found._replace(box=found.box.scaled(*factors)) for found in wanted]
         excluded = tuple(Box(*region).scaled(*factors) for region in settings.exclude)

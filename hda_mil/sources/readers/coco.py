@@ -1,19 +1,21 @@
-"""COCO's JSON for object detection."""
+"""COCO's JSON for object detection and instance segmentation."""
 
 import mmap
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NotRequired
+from typing import Annotated, Any, NotRequired
 
-from pydantic import FiniteFloat, TypeAdapter, ValidationError
+from pydantic import FiniteFloat, PlainValidator, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from hda_mil.core.geometry import Box
+from hda_mil.core.outlines import Outline
 from hda_mil.core.records import Annotation, Footage, first_flaw
 from hda_mil.errors import InputError
 from hda_mil.sources.readers.base import Reader
+from hda_mil.sources.readers.coco_outlines import read_outline
 from hda_mil.sources.sequences.stills import Still, gather_stills
 from hda_mil.sources.text import check_is_text
 from hda_mil.sources.tree import Tree
@@ -21,6 +23,9 @@ from hda_mil.system.files import head, read_json, read_text
 
 _OTHER_TASKS = ("captions_", "person_keypoints_", "panoptic_", "stuff_", "image_info_")
 _SECTION = re.compile(rb'"(images|annotations|categories|licenses|info)"\s*:')
+
+# Each is made compact as it is parsed. As Python's lists, a large file's coordinates would take gigabytes.
+_Segmentation = Annotated[Outline | None, PlainValidator(lambda value, info: read_outline(info.context, value))]
 
 
 class _Image(TypedDict):
@@ -38,6 +43,7 @@ class _Object(TypedDict):
     image_id: int | str
     category_id: int | str
     bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+    segmentation: NotRequired[_Segmentation]
     iscrowd: NotRequired[bool | None]
     ignore: NotRequired[bool | None]
     attributes: NotRequired[Any]
@@ -79,7 +85,7 @@ def read(paths: list[Path], tree: Tree) -> list[Footage]:
 
 def _stills(path: Path, place: str) -> Iterator[Still]:
     try:
-        content = TypeAdapter(_File).validate_json(read_text(path))
+        content = TypeAdapter(_File).validate_json(read_text(path), context=path)
     except ValidationError as error:
         first = error.errors()[0]
         place = "".join(f", {part}" for part in first["loc"])
@@ -95,7 +101,9 @@ def _stills(path: Path, place: str) -> Iterator[Still]:
             raise InputError(f"{path}, annotations, {number}: image {image} or category {category} is not listed.")
         more = each["attributes"] if isinstance(each.get("attributes"), dict) else {}
         flaw = first_flaw(each.get("iscrowd"), each.get("ignore"), more.get("difficult"), more.get("occluded"))
-        found[image].append(Annotation(names[category], Box(*each["bbox"]), flaw=flaw))
+        found[image].append(
+            Annotation(names[category], Box(*each["bbox"]), flaw=flaw, outline=each.get("segmentation"))
+        )
     # Label Studio draws on a photo as its EXIF turns it, but writes the size that the pixels are stored in.
     as_shown = isinstance(content.get("info"), dict) and content["info"].get("contributor") == "Label Studio"
     video_names = _video_names(content)

@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from hda_mil.core.geometry import Box
+from hda_mil.core.geometry import EVERYWHERE, Box
+from hda_mil.core.outlines import Outline
 from hda_mil.core.records import MAX_FRAMES, Annotation, Footage, Size, first_flaw
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.annotations.xml import has_tag, number, read_xml
+from hda_mil.formats.outlines.bitmaps import CvatRuns
+from hda_mil.formats.outlines.polygons import Polygons, ellipse
 from hda_mil.sources.readers.base import Reader
 from hda_mil.sources.sequences.clips import Clip, gather_clip
 from hda_mil.sources.sequences.numbering import ByPosition, Fixed
@@ -20,7 +23,7 @@ from hda_mil.sources.sequences.stills import Still, gather_stills
 from hda_mil.sources.text import is_text
 from hda_mil.sources.tree import Tree
 
-_EVERYWHERE = Box(0, 0, 2**20, 2**20)
+_WITH_AREA = ("box", "polygon", "mask", "ellipse")
 _VIDEO_FRAME = re.compile(r"frame_\d{6}(\.png)?", re.IGNORECASE)  # as CVAT names the frames of a video
 
 
@@ -189,28 +192,36 @@ def _size(path: Path, width: str | None, height: str | None) -> Size | None:
 
 
 def _annotation(path: Path, shape: Element, label: str) -> Annotation:
-    """A shape that gives no upright box is an ignored one that covers it, so that it is never background."""
+    """A shape with neither an upright box nor an outline is an ignored box that covers it, and never background."""
 
     def values(*names: str) -> list[float]:
         return [number(path, name, shape.get(name)) for name in names]
 
+    rotation = number(path, "rotation", shape.get("rotation", "0")) if shape.tag in _WITH_AREA else 0
+    outline: Outline | None = None
     if shape.tag == "box":
         box = Box.from_corners(*values("xtl", "ytl", "xbr", "ybr"))
     elif shape.tag == "polygon":
         points = [number(path, "points", word) for word in re.split("[,;]", shape.get("points", ""))]
-        box = Box.around(points) if len(points) > 1 else _EVERYWHERE
+        box = Box.around(points) if len(points) > 1 else EVERYWHERE
+        outline = Polygons.of(path, [points]) if len(points) >= 6 else None
     elif shape.tag == "mask":
         box = Box(*values("left", "top", "width", "height"))
+        outline = CvatRuns(path, box, shape.get("rle", "")) if shape.get("rle") else None
+    elif shape.tag == "ellipse":
+        x, y, radius_across, radius_down = values("cx", "cy", "rx", "ry")
+        points = ellipse(x, y, radius_across, radius_down, rotation)
+        box, outline = Box.around(points), Polygons.of(path, [points])
     else:
-        return Annotation(label, _EVERYWHERE, flaw="ignored")
-    if number(path, "rotation", shape.get("rotation", "0")) % 180:
+        return Annotation(label, EVERYWHERE, flaw="ignored")
+    if rotation % 180 and shape.tag != "ellipse":
         diagonal = math.hypot(box.width, box.height)
         return Annotation(
             label, Box.from_centre(box.x + box.width / 2, box.y + box.height / 2, diagonal, diagonal), flaw="ignored"
         )
     more = {attribute.get("name", "").lower(): attribute.text for attribute in shape.findall("attribute")}
     flaw = first_flaw(more.get("iscrowd"), more.get("ignore"), more.get("difficult"), shape.get("occluded"))
-    return Annotation(label, box, flaw=flaw or first_flaw(occluded=more.get("occluded")))
+    return Annotation(label, box, flaw=flaw or first_flaw(occluded=more.get("occluded")), outline=outline)
 
 
 READER = Reader(suffixes=(".xml",), recognises=recognises, resembles=resembles, read=read)

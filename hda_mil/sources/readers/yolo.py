@@ -1,4 +1,4 @@
-"""YOLO: a text file for each picture, with `class centre-x centre-y width height` in shares of its size."""
+"""YOLO: a text file for each picture, with `class centre-x centre-y width height` or polygons, in shares of it."""
 
 import math
 import re
@@ -7,6 +7,7 @@ from pathlib import Path
 from hda_mil.core.geometry import Box
 from hda_mil.core.records import Annotation, Footage
 from hda_mil.errors import InputError
+from hda_mil.formats.outlines.polygons import Polygons
 from hda_mil.sources.readers import mot
 from hda_mil.sources.readers.base import Reader
 from hda_mil.sources.readers.yolo_config import Classes, Configs
@@ -73,7 +74,10 @@ def _annotations(path: Path, classes: Classes) -> list[Annotation]:
             raise InputError(f"{path}, line {number}: expected a class and four shares from 0 to 1, or a polygon.")
         if (label := classes.names.get(kind.removesuffix(".0"))) is None:
             raise InputError(f"{path}, line {number}: class {kind} has no name; {len(classes.names)} are named.")
-        found.append(Annotation(label, Box.from_centre(*values) if len(values) == 4 else Box.around(values)))
+        if len(values) == 4:
+            found.append(Annotation(label, Box.from_centre(*values)))
+        else:
+            found.append(Annotation(label, Box.around(values), outline=Polygons.of(path, [values], in_shares=True)))
     return found
 
 
