@@ -93,7 +93,10 @@ def predict_bags(model: Any, cache: KernelCache) -> Array:
 
 
 def outcome(model: Any, bags: Bags | KernelCache) -> dict[str, Any]:
-    """A model's predictions and scores for some bags, and the details of its fit. Scores that it lacks are NaN."""
+    """A model's predictions and scores for some bags, and the details of its fit. Scores that it lacks are NaN.
+
+    A model that scores instances but does not label them has `instance_score` and no `instance_predicted`.
+    """
     cache = bags if isinstance(bags, KernelCache) else KernelCache(bags)
     given = _input_for(model, cache)
     result: dict[str, Any] = {"bag_predicted": predict_bags(model, cache)}
@@ -106,10 +109,9 @@ def outcome(model: Any, bags: Bags | KernelCache) -> dict[str, Any]:
 
     if hasattr(model, "predict_instances"):
         result["instance_predicted"] = np.concatenate(model.predict_instances(given)) == 1
-        if hasattr(model, "score_instances"):
-            result["instance_score"] = np.concatenate(model.score_instances(given))
-        else:
-            result["instance_score"] = np.full(len(cache.bags.X), np.nan)
+        result["instance_score"] = np.full(len(cache.bags.X), np.nan)
+    if hasattr(model, "score_instances"):
+        result["instance_score"] = np.concatenate(model.score_instances(given))
 
     for name in _DETAILS:
         value = getattr(model, f"{name}_", None)

@@ -5,12 +5,14 @@ A learner is imported only when it is first fitted, since scikit-learn alone tak
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from itertools import product
 from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
 from hda_mil.core.settings import suggest
 from hda_mil.errors import InputError
+from hda_mil.system.deep import require_deep
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -96,6 +98,10 @@ def _combining_rule(rule: str, name: str) -> Method:
     return Method(f"{rule}-rule", name, "hda_mil.mil:GammaRule", {"rule": rule}, without_details=_WITHOUT_ALPHA)
 
 
+def _neural(name: str) -> Method:
+    return Method(name.lower(), name, f"hda_mil.mil:{name}", grid={}, needs_extra="deep")
+
+
 METHODS = {
     method.id: method
     for method in (
@@ -113,6 +119,10 @@ METHODS = {
         Method("miles", "MILES", "hda_mil.mil:MILES", grid=KERNEL_GRIDS["rbf"]),
         Method("mind", "MInD", "hda_mil.mil:MInD"),
         Method("auto", "AutoMIL", "hda_mil.mil:AutoMIL", grid={}),
+        _neural("ABMIL"),
+        _neural("DSMIL"),
+        _neural("CLAM"),
+        _neural("TransMIL"),
         Method(SUPERVISED, "Supervised", "hda_mil.mil:SupervisedSVM", needs_instance_labels=True),
     )
 }
@@ -126,9 +136,14 @@ def gather_methods(identifiers: Iterable[str], estimators: Mapping[str, Any] | N
             raise InputError(f"{name!r} cannot name your estimator: a name must be new and not empty.")
         estimator, grid = given if isinstance(given, tuple) else (given, {})
         without_details = _WITHOUT_ALPHA if hasattr(estimator, "report_alpha") else {}
-        methods.append(Method(name, name, estimator, grid=grid, without_details=without_details))
+        extra = getattr(estimator, "needs_extra", None)
+        methods.append(Method(name, name, estimator, grid=grid, needs_extra=extra, without_details=without_details))
     if not methods:
         raise InputError("There is no method to evaluate.")
+    for method in methods:
+        if method.needs_extra == "deep":
+            require_deep(method.name)
+            import_module("torch")  # before any thread starts, since SciPy in another would find it half imported
     return methods
 
 

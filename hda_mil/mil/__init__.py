@@ -6,9 +6,14 @@ from hda_mil.mil.learners.embeddings import MILES, MInD
 from hda_mil.mil.learners.gamma import GammaRule
 from hda_mil.mil.learners.margin import BagMarginSVM, InstanceMarginSVM
 from hda_mil.mil.learners.wrappers import PerInstance, TunedThreshold
+from hda_mil.mil.neural.adapter import TorchMIL
+from hda_mil.mil.neural.learners import ABMIL, CLAM, DSMIL, TransMIL
 from hda_mil.mil.toy import two_gaussians
 
 __all__ = [
+    "ABMIL",
+    "CLAM",
+    "DSMIL",
     "MILES",
     "AutoMIL",
     "BagMarginSVM",
@@ -19,6 +24,8 @@ __all__ = [
     "SetKernelSVM",
     "SingleInstanceSVM",
     "SupervisedSVM",
+    "TorchMIL",
+    "TransMIL",
     "TunedThreshold",
     "two_gaussians",
 ]

@@ -16,6 +16,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
 from hda_mil import mil
+from tests.mil.extras import needs_deep
 from tests.support import planted
 
 BAGS, LABELS, TRUTH = planted()
@@ -28,9 +29,12 @@ INSTANCE_LEARNERS = [
     mil.AutoMIL(),
 ]
 LEARNERS = [*INSTANCE_LEARNERS, mil.SetKernelSVM(), mil.MILES(), mil.MInD(), mil.TunedThreshold(mil.BagMarginSVM())]
+NEURAL_LEARNERS = [
+    pytest.param(learner(), marks=needs_deep) for learner in (mil.ABMIL, mil.DSMIL, mil.CLAM, mil.TransMIL)
+]
 
 
-@pytest.fixture(params=LEARNERS, ids=lambda learner: type(learner).__name__)
+@pytest.fixture(params=[*LEARNERS, *NEURAL_LEARNERS], ids=lambda learner: type(learner).__name__)
 def learner(request):
     return clone(request.param)
 

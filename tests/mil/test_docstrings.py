@@ -7,8 +7,11 @@ import re
 import pytest
 
 from hda_mil import mil
+from tests.mil.extras import needs_deep
 
-pytestmark = pytest.mark.parametrize("name", mil.__all__)
+
+def with_its_needs(name):
+    return pytest.param(name, marks=needs_deep if hasattr(getattr(mil, name), "needs_extra") else ())
 
 
 def section(documented, title):
@@ -17,6 +20,7 @@ def section(documented, title):
     return dict(re.findall(r"^(\w+) : (.*)$", found[1], re.MULTILINE))
 
 
+@pytest.mark.parametrize("name", mil.__all__)
 def test_every_parameter_is_documented_with_its_default(name):
     parameters = inspect.signature(getattr(mil, name)).parameters
     documented = section(getattr(mil, name), "Parameters")
@@ -26,6 +30,7 @@ def test_every_parameter_is_documented_with_its_default(name):
             assert documented[parameter.name].endswith("default=" + repr(parameter.default).replace("'", '"'))
 
 
+@pytest.mark.parametrize("name", [with_its_needs(name) for name in mil.__all__])
 def test_the_example_runs_and_fits_just_the_documented_attributes(name):
     public = getattr(mil, name)
     example = doctest.DocTestParser().get_doctest(inspect.getdoc(public), {}, name, None, None)
