@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import commands, features, learners, readers, scale
+from benchmarks import commands, features, learners, neural, readers, scale
 
 RATIOS = {
     "features": features.lines,
@@ -16,6 +16,7 @@ RATIOS = {
     "solver": learners.linear_solver,
     "commands": commands.lines,
     "evaluate": learners.evaluation,
+    "neural": neural.epochs,
 }
 PARTS = RATIOS | {"scale": scale.stages, "large": scale.learners, "readers": readers.lines, "outputs": scale.outputs}
 

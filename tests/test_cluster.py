@@ -8,7 +8,8 @@ import time
 import pytest
 
 import hda_mil
-from tests.support import SMALL, contents
+from tests.mil.extras import needs_deep
+from tests.support import SMALL, contents, planted
 
 distributed = pytest.importorskip("distributed")
 
@@ -55,3 +56,14 @@ def test_the_results_are_the_same_though_a_worker_dies(scene, finished, tmp_path
     assert contents(run / "features") == contents(finished / "features")
     for name in ("results.csv", "selection.csv", "window_scores.csv"):
         assert (run / name).read_bytes() == (finished / name).read_bytes()
+
+
+@needs_deep
+def test_a_neural_learner_scores_the_same_on_a_cluster(dask_cluster):
+    client, _ = dask_cluster
+    bags, labels, truth = planted(distance=2)
+    data = hda_mil.BagData(bags, labels, range(len(bags)), truth)
+    with hda_mil.cluster(client.scheduler.address):
+        on_cluster = hda_mil.crossval(data, "abmil", folds=3, repeats=1)
+    assert any(client.run(lambda: "torchmil" in sys.modules).values())
+    assert on_cluster.equals(hda_mil.crossval(data, "abmil", folds=3, repeats=1, jobs=1))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hda_mil.evaluation.grid.hits import hit_by_chance, hit_rate
-from hda_mil.evaluation.metrics import all_metrics
+from hda_mil.evaluation.metrics import all_metrics, auc
 from hda_mil.evaluation.selection import best
 from hda_mil.evaluation.study import Fit, Selection
 from hda_mil.formats.arrays import read_arrays
@@ -47,9 +47,13 @@ def results_table(fits: Sequence[Fit], testing: Mapping[int, BagData], *, with_h
         data = testing[fit.on.replicate]
         for level in ("bag", "instance"):
             labels = _labels(data, level)
-            if labels is None or f"{level}_predicted" not in fit.predictions:
+            if labels is None or f"{level}_score" not in fit.predictions:
                 continue
-            metrics = all_metrics(labels == 1, fit.predictions[f"{level}_predicted"], fit.predictions[f"{level}_score"])
+            predicted, scores = fit.predictions.get(f"{level}_predicted"), fit.predictions[f"{level}_score"]
+            if predicted is None:
+                metrics = {"auc": auc(labels == 1, scores)}
+            else:
+                metrics = all_metrics(labels == 1, predicted, scores)
             if with_hits and level == "bag" and "instance_score" in fit.predictions:
                 hit = hit_rate(data, fit.predictions["instance_score"])
                 if hit is not None:
@@ -90,21 +94,25 @@ def scores_table(fits: Sequence[Fit], testing: Mapping[int, BagData], level: str
     columns: dict[str, list[Array]] = {name: [] for name in ("bag_id", "row", "label", "predicted", "score")}
     for fit in fits:
         data = testing[fit.on.replicate]
-        predicted = fit.predictions.get(f"{level}_predicted")
-        if predicted is None:
+        scores = fit.predictions.get(f"{level}_score")
+        if scores is None:
             continue
+        predicted = fit.predictions.get(f"{level}_predicted")
+        unknown = np.full(len(scores), np.nan)
         labels = _labels(data, level)
         models.append(_identity(fit) | {"C": fit.candidate.settings.get("C")})
         columns["bag_id"].append(data.bag_ids if level == "bag" else np.repeat(data.bag_ids, list(map(len, data.bags))))
-        columns["row"].append(np.arange(len(predicted)))
-        columns["label"].append(np.full(len(predicted), np.nan) if labels is None else labels)
-        columns["predicted"].append(predicted.astype(int))
-        columns["score"].append(fit.predictions[f"{level}_score"].astype(np.float32))
+        columns["row"].append(np.arange(len(scores)))
+        columns["label"].append(unknown if labels is None else labels)
+        columns["predicted"].append(unknown if predicted is None else predicted.astype(int))
+        columns["score"].append(scores.astype(np.float32))
 
     model_of_row = np.repeat(range(len(models)), list(map(len, columns["row"])))
     table = pd.DataFrame(models, columns=[*_IDENTITY, "C"]).loc[model_of_row]
     for name, parts in columns.items():
         table[name] = np.concatenate(parts) if parts else np.empty(0)
+    if table.predicted.isna().any():
+        table["predicted"] = table.predicted.astype("Int64")  # so that the others are still written as 0 and 1
     return table.drop(columns="row") if level == "bag" else table
 
 

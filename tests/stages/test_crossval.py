@@ -2,12 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 
 import hda_mil
 from hda_mil.evaluation.methods import METHODS
 from hda_mil.mil import BagMarginSVM
 from hda_mil.mil.folds import stratified_folds
+from tests.mil.extras import needs_deep
 from tests.support import planted
 
 BAGS, LABELS, TRUTH = planted(distance=2.5)
@@ -42,6 +44,7 @@ def test_tuning_is_nested_as_scikit_learn_would_nest_it():
     assert value(results) == pytest.approx(np.mean(expected == LABELS))
 
 
+@needs_deep
 def test_every_method_works_in_crossval_and_evaluate(own_run):
     for results in (
         hda_mil.crossval(DATA, METHODS, kernels="rbf", folds=3, repeats=1),
@@ -65,6 +68,46 @@ def test_a_users_estimator_joins_a_study(own_run):
     assert nearest.value[nearest.metric == "auc"].isna().all()
     assert "tuned" in str(hda_mil.paper_tables(own_run)[2])
     assert ",'=nearest," in (own_run / "results.csv").read_text()
+
+
+class SumOfFeatures(NearestBag):
+    """A user's estimator that scores instances, but does not label them."""
+
+    def score_instances(self, bags):
+        return [bag.sum(axis=1) for bag in bags]
+
+
+def test_instance_scores_alone_give_an_instance_auc_in_crossval():
+    results = hda_mil.crossval(DATA, (), estimators={"sum": SumOfFeatures()}, folds=3, repeats=1)
+    expected = [
+        roc_auc_score(np.concatenate([TRUTH[i] for i in held]), np.concatenate([BAGS[i].sum(axis=1) for i in held]))
+        for _, held in stratified_folds(LABELS == 1, None, 3)
+    ]
+    of_instances = results[results.level == "instance"]
+    assert of_instances.metric.tolist() == ["auc"]
+    assert of_instances.value.item() == pytest.approx(np.mean(expected))
+
+
+def test_instance_scores_alone_give_an_instance_auc_in_a_study_and_its_report(own_run):
+    results = hda_mil.evaluate(own_run, estimators={"summed": SumOfFeatures()})
+    test = hda_mil.load_bags(own_run / "features/replicate-00/testing.npz")
+    expected = roc_auc_score(np.concatenate(test.instance_labels), np.concatenate(test.bags).sum(axis=1))
+    of_instances = results.query("method == 'summed' and level == 'instance' and replicate == 0")
+    assert set(of_instances.metric) == {"auc"}
+    np.testing.assert_allclose(of_instances.value, expected, atol=1e-6)
+
+    windows = pd.read_csv(own_run / "window_scores.csv", dtype=str, keep_default_na=False)
+    assert set(windows.predicted[windows.method == "summed"]) == {""}
+    assert set(windows.predicted[windows.method != "summed"]) == {"0", "1"}
+
+    hda_mil.write_report(own_run)
+    [curves] = map(pd.read_csv, own_run.rglob("curves.csv"))
+    shown = curves.query("Method == 'summed' and Level == 'instance'")
+    assert set(shown.Measure) == {"AUC"}
+    assert shown["One class"].isna().all()
+    _, table_2, table_3 = (pd.read_csv(next(own_run.rglob(f"table-{number}.csv"))) for number in (1, 2, 3))
+    assert table_2.Level[table_2.Method == "summed"].tolist() == ["bag"]
+    assert table_3.Measure[table_3.Method == "summed"].tolist() == ["bag accuracy", "instance AUC"]
 
 
 def test_groups_stay_together():

@@ -48,12 +48,13 @@ class Curve(NamedTuple):
 
 
 def main_curves(study: StoredStudy, bag_scores: pd.DataFrame, window_scores: pd.DataFrame) -> list[Curve]:
-    """With the settings that cross-validation chose. A method that gives no scores has no curve of AUC."""
+    """With the settings that cross-validation chose. A curve of AUC needs scores, and one of accuracy predictions."""
     curves = []
     for level, scores in (("bag", bag_scores), ("instance", window_scores)):
         for _, rows in _with_clusters(study, scores).groupby("method", sort=False):
             for metric in get_args(Metric):
-                if metric == "accuracy" or rows.score.notna().all():
+                needed = rows.predicted if metric == "accuracy" else rows.score
+                if needed.notna().all():
                     curves.append(_curve(study, rows, None, level, metric))
     return curves
 
@@ -96,6 +97,10 @@ def _curve(study: StoredStudy, rows: pd.DataFrame, C: float | None, level: str, 
         one_class.append(predictions.all(axis=1) | ~predictions.any(axis=1))
         if (predictions != predictions[0]).any():
             unchanged = False
+
+    if rows.predicted.isna().any():  # a method that only scores windows calls them no class at all
+        one_class = [np.zeros(len(rates), bool)]
+        unchanged = False
 
     return Curve(
         method=str(rows.method.iloc[0]),

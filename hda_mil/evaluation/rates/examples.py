@@ -27,6 +27,7 @@ def first_replicates_windows(window_scores: pd.DataFrame, test_windows: pd.DataF
 
 def bags_across_rates(windows: pd.DataFrame) -> list[list[ScoredWindows]]:
     """Two positive bags, each as one method scored it after training at the lowest, middle and highest rate."""
+    windows = windows[windows.predicted.notna()]
     if windows.empty:
         return []
     method = "bag-margin" if (windows.method == "bag-margin").any() else windows.method.iloc[0]

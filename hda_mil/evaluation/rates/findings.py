@@ -68,7 +68,7 @@ def compute_rate_findings(study: StoredStudy) -> RateFindings:
         curves=main_curves(study, bag_scores, window_scores),
         sweep=sweep_curves(study, at_one_rate("sweep_scores")),
         chooses_at_each_rate=study.tables["selection"].train_set.nunique() > 1,
-        scores_windows=not window_scores.empty,
+        scores_windows=bool(window_scores.predicted.notna().any()),
         right_by_class=_right_by_class(at_one_rate("results")),
         rate_by_rate=_rate_by_rate(bag_scores, _test_rates(study)),
         alpha=_alpha_estimates(at_one_rate("models")),
@@ -81,6 +81,8 @@ def _right_by_class(results: pd.DataFrame) -> dict[tuple[str, str], RightByClass
     found = {}
     for (method, level), rows in results.groupby(["method", "level"]):
         means = rows.groupby(["metric", "train_rate"]).value.mean().unstack("metric")
+        if "recall" not in means:  # the method scores windows, but does not label them
+            continue
         found[str(method), str(level)] = RightByClass(100 * means.recall, 100 * means.specificity, means.one_class > 0)
     return found
 

@@ -44,7 +44,8 @@ def _accuracy_by_kernel(results: pd.DataFrame) -> list[MethodScores]:
     table = []
     for level in _LEVELS:
         for method, rows in results[results.level == level].groupby("method", sort=False):
-            table.append(MethodScores(str(method), level, _scores_by("kernel", rows, "accuracy")))
+            if (rows.metric == "accuracy").any():
+                table.append(MethodScores(str(method), level, _scores_by("kernel", rows, "accuracy")))
     return table
 
 
