@@ -18,7 +18,7 @@ from hda_mil.report.style import WIDTH, panels
 FIGURE_OF = dict(zip(Outcome, OUTCOME_FIGURES, strict=True))
 
 _BEST = Mark("best window", "#ffe000", "-")
-_OBJECT = Mark("the object lies within", "#00e5ff", ":")
+_OBJECT = Mark("windows here touch the object", "#00e5ff", ":")
 
 
 def outcome_figures(examples: Examples, load_frames: FrameLoader) -> dict[str, Figure]:
@@ -64,7 +64,7 @@ def _title(bag: pd.Series) -> str:
 
 
 def _outline_object(axes: Axes, windows: pd.DataFrame) -> None:
-    """A run stores no boxes or masks. But the object can lie only where every window is labelled positive."""
+    """A run stores no boxes or masks. But within the grid, the object lies where every window is positive."""
     xs = np.union1d(windows.x, windows.x + windows.width)
     ys = np.union1d(windows.y, windows.y + windows.height)
     inside = np.zeros((len(ys) + 1, len(xs) + 1), bool)  # the cells between those lines, and a rim
