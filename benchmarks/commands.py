@@ -17,6 +17,11 @@ def lines(shared: Path, scratch: Path) -> Iterator[Line]:
     build = min(command("build", shared / "hda", "--out", scratch / f"hda-{attempt}") for attempt in range(3))
     yield Line("`build` on HDA, 5 replicates", "`features` for as many bags", build, features, 1)
 
+    scenes = (shared / "scenes", "--recipe", shared / "scenes/scenes.toml", "--out")
+    build = min(command("build", *scenes, scratch / f"scenes-{attempt}") for attempt in range(3))
+    features = min(command("features", scratch / f"scenes-{attempt}") for attempt in range(3))
+    yield Line("`build` with masks, on `scenes`", "`features` for the same bags", build, features, 3)
+
     first, *again = (command("run", *walkers, scratch / "run") for _ in range(4))
     yield Line("`run` again, nothing changed", "the first run", min(again), first, 1 / 10)
 

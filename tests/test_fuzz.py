@@ -73,10 +73,12 @@ ANNOTATIONS = {
     "gt/gt.txt": "1,1,1,2,90,80,1,1,1.0\n1,2,1,2,9,8,0,7,0.5\n",
     "seqinfo.ini": "[Sequence]\nimDir=img1\nseqLength=1\nimWidth=99\nimHeight=99\n",
     "stills.csv": "file,width,height,class,xmin,ymin,xmax,ymax,visibility\n1.png,99,99,person,1,2,90,80,1\n",
+    "labels.csv": "file,label,split,group\n1.png,person,train,a\n",
     "clips.csv": "frame,track,x,y,w,h\n0,1,1,2,90,80\n",
 }
 COMPANIONS = {"labels/1.txt": "data.yaml", "data.yaml": "labels/1.txt", "seqinfo.ini": "gt/gt.txt"}
 OTHERS = ["bags.csv", "bags.arff", "video.seq", "manifest.csv", "recipe.toml", "index.json", "run.json"]
+OTHERS += ["masks/1.png", "masks/1.bmp"]
 
 
 def damaged(content, draws):
@@ -103,6 +105,11 @@ def lay_out(folder, name):
         for each in filter(None, (name, COMPANIONS.get(name))):
             (folder / each).parent.mkdir(exist_ok=True)
             (folder / each).write_text(ANNOTATIONS[each])
+        return lambda: hda_mil.inspect(folder)
+    if name.startswith("masks/"):
+        path.parent.mkdir()
+        cv2.imwrite(str(folder / "1.jpg"), np.zeros((8, 8), np.uint8))
+        cv2.imwrite(str(path), np.eye(8, dtype=np.uint8))
         return lambda: hda_mil.inspect(folder)
     if name == "video.seq":
         with path.open("wb") as file:

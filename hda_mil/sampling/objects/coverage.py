@@ -46,6 +46,11 @@ def _sums_over_windows(running: NDArray[np.integer], starts: Integers, window: i
     """From sums that run down the mask's rows, the sum over each window's rows, times `frame_length`."""
     mask_length = len(running) - 1
 
+    if not np.any(np.append(starts, window) * mask_length % frame_length):  # no window cuts through a row
+        first = starts * mask_length // frame_length
+        whole_rows = running[first + window * mask_length // frame_length] - running[first]
+        return np.asarray(np.multiply(whole_rows, frame_length, dtype=np.int64))
+
     def up_to(edges: Integers) -> Integers:
         whole, part = np.divmod(edges * mask_length, frame_length)
         following = np.minimum(whole + 1, mask_length)
