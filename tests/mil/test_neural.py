@@ -1,5 +1,6 @@
 """What the neural learners promise beyond the contract."""
 
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +24,7 @@ from tests.support import ROOT, planted
 each_learner = pytest.mark.parametrize("learner", NEURAL_LEARNERS, ids=str)
 SMALL_TRANSFORMER = {"transf_att_dim": 8, "transf_n_heads": 2}
 OTHER_MODELS = {
-    "CAMIL": {"nystrom_att_dim": 8},
+    "CAMIL": {"nystrom_att_dim": 8, "n_landmarks": 4},
     "CLAM_SB": {"k_sample": 2},
     "DeepGraphSurv": {},
     "DTFDMIL": {"n_groups": 2},
@@ -144,7 +145,8 @@ def test_the_adapter_takes_torchmils_other_models(name):
     model = mil.TorchMIL(name, OTHER_MODELS[name], max_epochs=2).fit(BAGS[:16], LABELS[:16])
     scores = model.decision_function(NEW[:3])
     assert len(set(scores)) == 3
-    np.testing.assert_array_equal(model.decision_function([bag[::-1] for bag in NEW[:3]]), scores)
+    copy = model if name == "SETMIL" else pickle.loads(pickle.dumps(model))  # torchmil's holds a local function
+    np.testing.assert_array_equal(copy.decision_function([bag[::-1] for bag in NEW[:3]]), scores)
     assert [len(each) for each in model.score_instances(NEW[:3])] == [len(bag) for bag in NEW[:3]]
 
 

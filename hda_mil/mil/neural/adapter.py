@@ -80,7 +80,9 @@ class TorchMIL(BagClassifier):
 
     needs_extra: ClassVar = "deep"
     _padding = staticmethod(no_padding)  # several of torchmil's models take a mask, but do not obey it everywhere
-    _draws_random_numbers: ClassVar = True
+    _is_plain: ClassVar = (
+        False  # whether the network is known to draw no random numbers, and to score without gradients
+    )
 
     def __init__(
         self,
@@ -144,7 +146,7 @@ class TorchMIL(BagClassifier):
                 positive,
                 schedule,
                 padding=self._padding,
-                draws=self._draws_random_numbers,
+                is_plain=self._is_plain,
             )
             self.held_out_losses_ = trainer.train(_stopping_fold(positive, groups, schedule.seed))
         self.network_ = trainer.network
@@ -161,7 +163,7 @@ class TorchMIL(BagClassifier):
         def compute() -> tuple[Array, Array]:
             bags, order = _network_input(Bags(cache.scaled(self.scaler_), cache.bags.sizes))
             with one_torch_thread():
-                bag_scores, instance_scores = score(self.network_, bags, draws=self._draws_random_numbers)
+                bag_scores, instance_scores = score(self.network_, bags, is_plain=self._is_plain)
             return bag_scores, instance_scores[np.argsort(order)]
 
         return cache.votes.get(self.network_, compute)

@@ -8,6 +8,7 @@ from functools import cache
 from math import ceil, sqrt
 from typing import Any
 
+import numpy as np
 import torch
 
 _NEIGHBOURS = 4
@@ -16,13 +17,21 @@ _GLOBAL_GENERATOR = threading.RLock()
 
 @contextmanager
 def seeded(seed: int, device: str) -> Iterator[None]:
-    """Borrow PyTorch's global generator, which all threads share, and leave it as it was."""
+    """Borrow the global generators, which all threads share, and leave them as they were.
+
+    Dropout and first weights draw from PyTorch's, and DTFDMIL from NumPy's.
+    """
     accelerators = [] if device == "cpu" else [torch.cuda.current_device() if device == "cuda" else 0]
     with _GLOBAL_GENERATOR, torch.random.fork_rng(accelerators, device_type="mps" if device == "mps" else "cuda"):
         torch.default_generator.manual_seed(seed)
         if accelerators:
             getattr(torch, device).manual_seed(seed)
-        yield
+        numpy_state = np.random.get_state()  # noqa: NPY002
+        np.random.seed(seed)  # noqa: NPY002
+        try:
+            yield
+        finally:
+            np.random.set_state(numpy_state)  # noqa: NPY002
 
 
 def call(method: Any, X: torch.Tensor, mask: torch.Tensor, **others: Any) -> Any:

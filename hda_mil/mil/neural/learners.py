@@ -18,7 +18,7 @@ class _ReadyMade(TorchMIL):
     """A learner that builds its own network, so that it takes a width in place of a model."""
 
     _padding = staticmethod(to_similar_bags)
-    _draws_random_numbers: ClassVar = False
+    _is_plain: ClassVar = True
 
     def __init__(
         self,

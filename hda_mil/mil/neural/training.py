@@ -28,7 +28,7 @@ class Schedule(NamedTuple):
 
 
 class Trainer:
-    """Trains a new network. `draws` says whether that takes random numbers after it is built, as dropout does."""
+    """Trains a new network. Unless it `is_plain`, it may draw random numbers in any pass, as dropout does."""
 
     def __init__(
         self,
@@ -38,10 +38,10 @@ class Trainer:
         schedule: Schedule,
         *,
         padding: Padding,
-        draws: bool,
+        is_plain: bool,
     ) -> None:
         self._bags, self._positive, self._schedule = bags, positive, schedule
-        self._padding, self._draws = padding, draws
+        self._padding, self._is_plain = padding, is_plain
         self._device = best_device()
         self._random = np.random.default_rng(schedule.seed)
         with seeded(schedule.seed, self._device):
@@ -104,19 +104,20 @@ class Trainer:
             yield members, X, torch.tensor(mask, device=self._device)
 
     def _own_random_numbers(self) -> AbstractContextManager[None]:
-        return seeded(int(self._random.integers(2**63)), self._device) if self._draws else nullcontext()
+        return nullcontext() if self._is_plain else seeded(int(self._random.integers(2**32)), self._device)
 
 
-def score(network: torch.nn.Module, bags: Bags, *, draws: bool) -> tuple[Array, Array]:
+def score(network: torch.nn.Module, bags: Bags, *, is_plain: bool) -> tuple[Array, Array]:
     """The score of each bag and of each instance. A bag passes alone, so no other bag and no padding can affect it."""
     device = best_device()
-    if device != "cpu":
+    if device != "cpu" or not is_plain:
         network = deepcopy(network).to(device)
     of_bags, of_instances = [], []
     for bag in bags:
         X = torch.tensor(bag[None], device=device)
         mask = torch.ones(1, len(bag), dtype=torch.bool, device=device)
-        with torch.no_grad(), seeded(0, device) if draws else nullcontext():
+        # Some models need gradients for their instance scores, as GTP does.
+        with torch.no_grad() if is_plain else seeded(0, device):
             bag_score, instance_scores = call(network.predict, X, mask, return_inst_pred=True)
         of_bags.append(_as_vector(bag_score))
         of_instances.append(_as_vector(instance_scores))
@@ -124,4 +125,4 @@ def score(network: torch.nn.Module, bags: Bags, *, draws: bool) -> tuple[Array, 
 
 
 def _as_vector(scores: torch.Tensor) -> Array:
-    return scores.cpu().numpy().astype(np.float64).ravel()
+    return scores.detach().cpu().numpy().astype(np.float64).ravel()
