@@ -84,8 +84,14 @@ class Recipe(Settings):
         return self.model_copy(update={table: getattr(index, table) for table in SAMPLING_TABLES})
 
     def render(self, *, brief: bool = False, without: Iterable[str] = ()) -> str:
-        """TOML with every setting or, if `brief`, with those that differ from the defaults."""
-        content = self.model_dump(mode="json", exclude_none=True, exclude_defaults=brief, exclude=set(without))
+        """TOML with every setting or, if `brief`, with those that differ from the defaults.
+
+        `without` are keys such as "features.layout" to leave out.
+        """
+        content = self.model_dump(mode="json", exclude_none=True, exclude_defaults=brief)
+        for key in without:
+            table, _, name = key.partition(".")
+            content.get(table, {}).pop(name, None)
         return tomlkit.dumps({key: value for key, value in content.items() if value != {}})
 
     @classmethod

@@ -9,6 +9,7 @@ from hypothesis import settings
 import hda_mil
 from hda_mil.cli import main
 from hda_mil.sources.synthetic import write_scene
+from hda_mil.system.deep import require_deep
 from tests.support import ROOT, SMALL
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -23,6 +24,15 @@ def shared():
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up(f"no test data in {folder}; set HDA_MIL_TEST_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def deep():
+    """For tests that need the extra of that name."""
+    try:
+        require_deep("This test")
+    except hda_mil.InputError as error:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 import mmap
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -13,6 +13,7 @@ import numpy as np
 from hda_mil.features.kinds.base import FeatureKind, Vectors
 from hda_mil.features.kinds.function import check_one_width
 from hda_mil.features.plan import Integers, Task
+from hda_mil.features.resuming import FinishedTasks
 from hda_mil.system.files import blamed_on
 from hda_mil.system.parallel import in_parallel
 
@@ -38,16 +39,33 @@ class StoredVectors:
 
 
 @contextmanager
-def extracted(tasks: list[Task], kind: FeatureKind, *, jobs: int | None, scratch: Path) -> Iterator[StoredVectors]:
+def extracted(
+    tasks: list[Task], kind: FeatureKind, *, jobs: int | None, scratch: Path, finished: FinishedTasks | None
+) -> Iterator[StoredVectors]:
     """Describe every window of the tasks. The features wait in a nameless file in the folder `scratch`."""
     widths: set[int] = set()
     with blamed_on(scratch), tempfile.TemporaryFile(dir=scratch) as file:
-        for matrix in in_parallel(partial(_describe, kind), tasks, jobs=jobs, title="features", on="cluster"):
+        for matrix in _described(tasks, kind, jobs, finished):
             file.write(matrix.data)
             widths.add(matrix.shape[1])
         file.flush()
         check_one_width(widths)
         yield StoredVectors(file, widths.pop())
+
+
+def _described(
+    tasks: list[Task], kind: FeatureKind, jobs: int | None, finished: FinishedTasks | None
+) -> Iterator[Vectors]:
+    """Each task's vectors, in order: computed now, or as an earlier extraction left them."""
+    done = {task.first for task in tasks if finished and finished.get(task) is not None}
+    to_do = [task for task in tasks if task.first not in done]
+    with closing(in_parallel(partial(_describe, kind), to_do, jobs=jobs, title="features", on="cluster")) as computed:
+        for task in tasks:
+            vectors = finished.get(task) if finished and task.first in done else next(computed)
+            assert vectors is not None
+            if finished and task.first not in done:
+                finished.put(task, vectors)
+            yield vectors
 
 
 def _describe(kind: FeatureKind, task: Task) -> Vectors:

@@ -23,6 +23,7 @@ _WINDOWS_IN_TASK = 4096
 
 
 class Task(NamedTuple):
+    sequence: str
     reader: FrameReader
     frames: list[str]
     corners: list[Integers]
@@ -111,7 +112,7 @@ def _tasks(frames: list[FrameName], corners: list[Integers], readers: Mapping[st
         reader = readers[sequence]
         for names in _runs([frame for _, frame in of_sequence], reader, frames_in_task):
             of_task = corners[frames_done : frames_done + len(names)]
-            tasks.append(Task(reader.only(names), names, of_task, windows_done))
+            tasks.append(Task(sequence, reader.only(names), names, of_task, windows_done))
             frames_done += len(names)
             windows_done += sum(map(len, of_task))
     return tasks

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from hda_mil.core.settings import Settings, one_of
 from hda_mil.features.kinds import KINDS
@@ -13,6 +13,9 @@ RectangleLayout = Literal["random", "grid"]
 class FeatureSettings(Settings):
     kind: str = "channels"
     layout: RectangleLayout = "random"
+    model: str = "facebook/dinov2-small"
+    input: int | None = Field(default=None, ge=8, le=1024)
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     @field_validator("kind")
     @classmethod

@@ -21,8 +21,9 @@ class Provenance(NamedTuple):
     """What the page says under "To repeat it"."""
 
     recipe: str
-    own_features: bool
-    """Whether the user supplied the features, so that the recipe does not make them."""
+    feature_kind: str
+    features: str
+    """What they are, in a sentence."""
     versions: Mapping[str, str]
     """By library."""
     checksums: Mapping[str, str]

@@ -10,12 +10,13 @@ from hda_mil.features.kinds import feature_kind
 from hda_mil.features.kinds.base import FeatureKind
 from hda_mil.features.kinds.function import CropFunction, FunctionFeatures
 from hda_mil.features.plan import plan_sets
+from hda_mil.features.resuming import FinishedTasks
 from hda_mil.formats.arrays import save_arrays
 from hda_mil.manifests.matching import check_pixels
 from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.ledger import Change
 from hda_mil.run.recipe_file import store_recipe
-from hda_mil.run.record import Entry
+from hda_mil.run.record import Entry, Inputs
 from hda_mil.run.staleness import features_inputs, has_own_features, remove_results, wanted_identity
 from hda_mil.run.versions import installed_versions
 from hda_mil.sampling.sets import SetId
@@ -57,7 +58,11 @@ def extract_features(
         settings, window = folder.recipe.features, folder.index.bags.window
         kind = FunctionFeatures(settings, window, describe) if describe else feature_kind(settings, window)
         inputs = features_inputs(folder, readers, kind.identity() if describe else wanted_identity(folder))
-        stale = [which for which in inputs if not folder.is_current(features_file(which), inputs[which])]
+        stale = _out_of_date(folder, inputs)
+        if stale and not has_own_features(folder):
+            # Sets that were made with other weights or in another precision must not stand beside the new ones.
+            inputs = features_inputs(folder, readers, kind.full_identity())
+            stale = _out_of_date(folder, inputs)
         for which in inputs.keys() - stale:
             folder.manifests.check(which)
         if stale and not describe and has_own_features(folder):
@@ -80,6 +85,10 @@ def extract_features(
         return [folder.path / features_file(which) for which in stale]
 
 
+def _out_of_date(folder: RunFolder, inputs: Mapping[SetId, Inputs]) -> list[SetId]:
+    return [which for which in inputs if not folder.is_current(features_file(which), inputs[which])]
+
+
 def _write_sets(
     folder: RunFolder,
     change: Change,
@@ -92,10 +101,15 @@ def _write_sets(
     check_pixels(folder.index, readers)
     plan = plan_sets(map(folder.manifests.load, sets), readers)
     # A function's identity differs at every call, and the same values should give the same bytes.
-    identity = {key: value for key, value in kind.identity().items() if key != "call"}
+    identity = {key: value for key, value in kind.full_identity().items() if key != "call"}
     about = {"rectangles": kind.rectangles(), "made_by": json.dumps(identity, sort_keys=True)}
 
-    with extracted(plan.tasks, kind, jobs=jobs, scratch=folder.path) as vectors:
+    finished = None
+    if kind.is_slow:
+        folder.check_outside_data(folder.path / "cache")
+        finished = FinishedTasks(folder.path / "cache", [folder.index.bags.window, entries[sets[0]].inputs])
+
+    with extracted(plan.tasks, kind, jobs=jobs, scratch=folder.path, finished=finished) as vectors:
 
         def write_set(number: int) -> None:
             with change.writing(features_file(sets[number]), entries[sets[number]]) as file:
@@ -104,3 +118,5 @@ def _write_sets(
         largest = max(map(len, plan.rows))
         writers = max(1, min(jobs or _MOST_WRITERS, _ROWS_HELD // largest))
         list(in_parallel(write_set, range(len(sets)), jobs=writers, title="writing"))
+    if finished:
+        finished.forget(plan.tasks)

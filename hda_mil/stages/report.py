@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from hda_mil.errors import NotFoundError
+from hda_mil.features.kinds import feature_kind
 from hda_mil.formats.data_frames import read_frame
 from hda_mil.formats.pictures import Pixels
 from hda_mil.manifests.matching import check_pixels
 from hda_mil.report.figure_names import FRAME_FIGURES, figure_files
-from hda_mil.run.folder import RunFolder, StrPath
+from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.record import Entry
 from hda_mil.run.staleness import RESULT_TABLES, files_of, has_own_features, report_inputs
 from hda_mil.run.versions import merged_versions
@@ -86,7 +87,7 @@ def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, 
     if has_rates(folder.index.sets()):
         of_rates = compute_rate_findings(study)
         general = of_rates.general
-        content = rate_content(of_rates, provenance.own_features, load_frames, drawn_before)
+        content = rate_content(of_rates, provenance.feature_kind, load_frames, drawn_before)
     else:
         of_grid = compute_grid_findings(study)
         general = of_grid.general
@@ -118,10 +119,18 @@ def _provenance(folder: RunFolder) -> "Provenance":
 
     outputs = {name: entry for name, entry in sorted(folder.outputs.items()) if entry.stage in ("features", "evaluate")}
     versions = merged_versions(entry.versions for entry in outputs.values())
-    own_features = has_own_features(folder)
+    settings = folder.recipe.features
+    if has_own_features(folder):
+        kind_name, used = "function", set()
+        summary = "The features are the user’s own, and the recipe does not make them."
+    else:
+        kind = feature_kind(settings, folder.index.bags.window)
+        kind_name, used = kind.name, {"kind", *kind.setting_names}
+        summary = kind.summary(folder.outputs[features_file(next(folder.index.sets()))].inputs)
     return Provenance(
-        recipe=folder.recipe.render(without=["features"] if own_features else []),
-        own_features=own_features,
+        recipe=folder.recipe.render(without=[f"features.{key}" for key in dict(settings) if key not in used]),
+        feature_kind=kind_name,
+        features=summary,
         versions={library: " and ".join(numbers) for library, numbers in versions.items()},
         checksums={
             **folder.index.annotations,

@@ -25,7 +25,7 @@ def in_parallel(
     jobs: int | None,
     title: str,
     on: Literal["threads", "processes", "cluster"] = "threads",
-) -> Iterator[Result]:
+) -> Generator[Result]:
     """`work(task)` for each task, in order, with progress on a terminal. `jobs=None` takes every core.
 
     Decoding, the channels and the solver release the GIL, so threads serve them, also where a cluster is asked for

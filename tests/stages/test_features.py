@@ -106,9 +106,6 @@ class MeanColour(FeatureKind):
     def describe(self, frames):
         return np.concatenate([crops(*frame, self.window).mean(axis=(1, 2), dtype=np.float32) for frame in frames])
 
-    def _parameters(self):
-        return {}
-
 
 def test_a_new_kind_is_one_class_and_one_line(scene, tmp_path, monkeypatch):
     monkeypatch.setitem(KINDS, "mean-colour", f"{__name__}:MeanColour")

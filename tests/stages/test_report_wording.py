@@ -119,7 +119,7 @@ def test_a_group_of_stills_is_one_unit_across_folders_and_classes(finished):
 def test_the_rectangles_are_claimed_only_for_our_features(own_features):
     index = SimpleNamespace(replicates=1, bags=BagSettings(size=(5, 20), rates=(0.5,), negatives="background"))
     findings = SimpleNamespace(index=index, kernels_tried={"rbf"}, methods=["gamma-rule"])
-    text = " ".join(published.differences(findings, own_features))
+    text = " ".join(published.differences(findings, "function" if own_features else "channels"))
     assert ("600 rectangles" in text) != own_features
     assert "Bags have 5 to 20 windows" in text
     assert not re.search("MI-SVM|kernel|All rates|draws", text)

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 KINDS = {
     "channels": "hda_mil.features.kinds.channels:ChannelFeatures",
+    "network": "hda_mil.features.kinds.network:NetworkFeatures",
 }
 
 

@@ -1,7 +1,7 @@
 """What every kind of features provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -25,6 +25,10 @@ class FeatureKind(ABC):
     """Of the algorithm. Raise it with any change to the values, so that stored features are made again."""
     libraries: ClassVar[tuple[str, ...]] = ()
     """Those whose versions the report names."""
+    setting_names: ClassVar[tuple[str, ...]] = ()
+    """The keys of the recipe's `[features]` table that it uses, besides `kind`."""
+    is_slow: ClassVar[bool] = False
+    """If so, each finished task is saved, and a stopped extraction goes on from there."""
 
     def __init__(self, settings: FeatureSettings, window: int) -> None:
         self.settings = settings
@@ -34,6 +38,14 @@ class FeatureKind(ABC):
         """All that decides the values, besides the pixels. Features with another identity are out of date."""
         return {"kind": self.name, "version": self.version} | self._parameters()
 
+    def full_identity(self) -> dict[str, Any]:
+        """`identity`, with what is known only once the work can begin, such as the checksum of fetched weights."""
+        return self.identity()
+
+    def summary(self, identity: Mapping[str, Any]) -> str:
+        """A sentence for the report, from the full identity with which the features were made."""
+        return f"The features are of the kind {self.name}."
+
     def rectangles(self) -> NDArray[np.int32]:
         """For each feature: channel, x, y, width and height. It is empty if the features are not of rectangles."""
         return np.empty((0, 5), np.int32)
@@ -42,6 +54,5 @@ class FeatureKind(ABC):
     def describe(self, frames: Iterable[FrameWindows]) -> Vectors:
         """A row for each window of each frame, in order."""
 
-    @abstractmethod
     def _parameters(self) -> dict[str, Any]:
-        """The settings that this kind uses."""
+        return self.settings.model_dump(include=set(self.setting_names))

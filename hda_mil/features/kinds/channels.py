@@ -1,6 +1,6 @@
 """The paper's features: the means of ten channels over 600 rectangles."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from hda_mil.features.rectangles import rectangles
 
 class ChannelFeatures(FeatureKind):
     name = "channels"
+    setting_names = ("layout",)
     libraries = ("av", "numba", "simplejpeg")
 
     def rectangles(self) -> NDArray[np.int32]:
@@ -23,8 +24,8 @@ class ChannelFeatures(FeatureKind):
 
         return np.concatenate([window_features(*frame, self.window, self._rectangles) for frame in frames])
 
-    def _parameters(self) -> dict[str, Any]:
-        return {"layout": self.settings.layout}
+    def summary(self, identity: Mapping[str, Any]) -> str:
+        return "The features are integral channel features: means of colour and gradients over 600 rectangles."
 
     @cached_property
     def _rectangles(self) -> NDArray[np.int32]:

@@ -19,7 +19,7 @@ from hda_mil.report.tables import TitledTable, flags_table, kernel_name
 
 
 def rate_content(
-    findings: RateFindings, own_features: bool, load_frames: FrameLoader | None, drawn_before: Mapping[str, Rendered]
+    findings: RateFindings, feature_kind: str, load_frames: FrameLoader | None, drawn_before: Mapping[str, Rendered]
 ) -> Content:
     """`load_frames` is None where the frames are out of reach. `drawn_before` are figures to show as they are."""
     with matplotlib.rc_context(SETTINGS):
@@ -32,7 +32,7 @@ def rate_content(
         "chooses_at_each_rate": findings.chooses_at_each_rate,
         "is_the_papers_data": published.is_the_papers_data(findings.general.index),
         "papers_always_negative": published.ALWAYS_NEGATIVE,
-        "differences": published.differences(findings.general, own_features),
+        "differences": published.differences(findings.general, feature_kind),
     }
     return Content("rates.html", values, {**figures, **drawn_before}, captions(findings), _tables(findings))
 

@@ -58,9 +58,9 @@ def is_the_papers_data(index: Index) -> bool:
     return not index.synthetic and (source.format, source.train, source.test) == ("hda", PAPER_TRAIN, PAPER_TEST)
 
 
-def differences(findings: Findings, own_features: bool) -> list[str]:
+def differences(findings: Findings, feature_kind: str) -> list[str]:
     """The main ways in which this run's protocol differs from the paper's."""
-    return [*_differences_in_bags(findings.index), *_differences_in_learning(findings, own_features)]
+    return [*_differences_in_bags(findings.index), *_differences_in_learning(findings, feature_kind)]
 
 
 def _differences_in_bags(index: Index) -> Iterator[str]:
@@ -82,9 +82,9 @@ def _differences_in_bags(index: Index) -> Iterator[str]:
     yield "Negative bags follow the positive bags' split over cameras, as far as the frames allow."
 
 
-def _differences_in_learning(findings: Findings, own_features: bool) -> Iterator[str]:
-    if own_features:
-        yield "The features are the user's own, in place of the paper's channels."
+def _differences_in_learning(findings: Findings, feature_kind: str) -> Iterator[str]:
+    if feature_kind != "channels":
+        yield "The features are not the paper's channels."
     else:
         yield "The 600 rectangles are our own, since the paper gives only their number."
     if len(findings.kernels_tried) > 1:
