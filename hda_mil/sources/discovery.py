@@ -16,6 +16,7 @@ _SAMPLED = 25  # files of each kind in each folder that are looked into to tell 
 def detect_format(tree: Tree) -> str:
     files = _candidates(tree)
     found = _folders_by_format(_sample(files), tree) or _folders_by_format(files, tree)
+    found = {name: folders for name, folders in found.items() if not reader(name).is_often_converted} or found
     if len(found) > 1:
         listed = "; ".join(f"{name} in {folders}" for name, folders in found.items())
         raise InputError(f"{tree.root}: holds several formats: {listed}. Set source.format or source.annotations.")

@@ -46,6 +46,8 @@ class Reader:
     """In place of `suffixes`, `recognises` and `resembles`."""
     owns_suffixes: bool = False
     """Whether, when nothing is recognised, files with its suffixes go to `read`, which says what is wrong with them."""
+    is_often_converted: bool = False
+    """Whether its files commonly lie beside their conversion to another format, which is then read in their place."""
     needs_usual_names: bool = False
     """Whether a file must be recognised even if `source.annotations` names it, because `read` relies on its name."""
     default_split: Callable[[Collection[str]], Split | None] | None = None

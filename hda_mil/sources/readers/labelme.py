@@ -128,4 +128,4 @@ def _outline(path: Path, found: Annotation) -> Outline:
     )
 
 
-READER = Reader(suffixes=(".json",), recognises=recognises, resembles=resembles, read=read)
+READER = Reader(suffixes=(".json",), recognises=recognises, resembles=resembles, read=read, is_often_converted=True)
