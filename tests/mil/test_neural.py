@@ -171,6 +171,7 @@ def test_a_layer_given_as_an_argument_is_not_trained_in_place():
         (mil.TransMIL(30), "multiple of 4"),
         (mil.DSMIL(0), "hidden must be"),
         (mil.ABMIL(batch_size=0.5), "batch_size must be"),
+        (mil.ABMIL(weight_decay=-1), "weight_decay must be"),
         (mil.ABMIL(random_state=None), "random_state must be"),
         (mil.ABMIL(scale="no"), "scale must be"),
     ],

@@ -1,8 +1,8 @@
 """Any torchmil model as a scikit-learn estimator of bags."""
 
 from collections.abc import Mapping
-from numbers import Integral
-from typing import Any, ClassVar
+from numbers import Integral, Real
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -17,7 +17,9 @@ from hda_mil.mil.svm.cache import KernelCache
 from hda_mil.system.deep import one_torch_thread, require_deep
 
 _FOLDS = 5  # one of which is held out
-_SQUARED_LENGTH = 16  # the most that an instance has on average, so that one learning rate suits any number of features
+_SQUARED_LENGTH = 768  # the most that an instance has on average, so that the learning rate suits wider features too
+_DECAY_FACTOR = 4  # with more features than bags, a network whose weights do not decay learns the bags by heart
+_MAX_DECAY = 20
 
 
 class TorchMIL(BagClassifier):
@@ -36,9 +38,11 @@ class TorchMIL(BagClassifier):
         `in_shape`, it gets (features,), where constant features are not counted.
     arguments : dict, default=None
         The model's other arguments.
-    learning_rate : float, default=0.01
+    learning_rate : float, default=0.003
         That of AdamW.
-    batch_size : int, default=32
+    weight_decay : float or "auto", default="auto"
+        That of AdamW. "auto" is 4 × features ÷ bags, and at most 20.
+    batch_size : int, default=16
         The number of bags in a step. Half of them are positive, however rare that class is.
     max_epochs : int, default=40
         The limit on passes over the training bags.
@@ -89,8 +93,9 @@ class TorchMIL(BagClassifier):
         model: Any,
         arguments: Mapping[str, Any] | None = None,
         *,
-        learning_rate: float = 0.01,
-        batch_size: int = 32,
+        learning_rate: float = 0.003,
+        weight_decay: float | Literal["auto"] = "auto",
+        batch_size: int = 16,
         max_epochs: int = 40,
         patience: int = 5,
         scale: Scale = "auto",
@@ -100,6 +105,7 @@ class TorchMIL(BagClassifier):
         self.model = model
         self.arguments = arguments
         self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
         self.batch_size = batch_size
         self.max_epochs = max_epochs
         self.patience = patience
@@ -126,6 +132,9 @@ class TorchMIL(BagClassifier):
     def _begin_fit(self, bags: BagsLike | KernelCache, y: Any) -> tuple[KernelCache, Array]:
         require_deep(type(self).__name__)
         check_positive("learning_rate", self.learning_rate)
+        decay = self.weight_decay
+        if decay != "auto" and not (isinstance(decay, Real) and 0 <= float(decay) < np.inf):
+            raise InputError(f"weight_decay must be 'auto' or a number of 0 or more, not {decay!r}.")
         for name in ("batch_size", "max_epochs", "patience"):
             check_positive(name, getattr(self, name), Integral)
         if not isinstance(self.random_state, Integral) or not 0 <= self.random_state < 2**32:
@@ -138,7 +147,12 @@ class TorchMIL(BagClassifier):
         space = cache.space(self.scale)
         self.scaler_ = space.scaler
         bags, _ = _network_input(Bags(space.points, cache.bags.sizes))
-        schedule = Schedule(self.learning_rate, self.batch_size, self.max_epochs, self.patience, int(self.random_state))
+        decay = self.weight_decay
+        if decay == "auto":
+            decay = min(_MAX_DECAY, _DECAY_FACTOR * bags.X.shape[1] / len(bags))
+        schedule = Schedule(
+            self.learning_rate, decay, self.batch_size, self.max_epochs, self.patience, int(self.random_state)
+        )
         with one_torch_thread():
             trainer = Trainer(
                 lambda: self._build(bags.X.shape[1]),

@@ -1,7 +1,7 @@
 """Four of torchmil's models, at sizes that suit a few hundred bags. They need the extra `deep`."""
 
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from hda_mil.errors import InputError
 from hda_mil.mil.checks import check_positive
@@ -22,10 +22,11 @@ class _ReadyMade(TorchMIL):
 
     def __init__(
         self,
-        hidden: int = 32,
+        hidden: int = 64,
         *,
-        learning_rate: float = 0.01,
-        batch_size: int = 32,
+        learning_rate: float = 0.003,
+        weight_decay: float | Literal["auto"] = "auto",
+        batch_size: int = 16,
         max_epochs: int = 40,
         patience: int = 5,
         scale: Scale = "auto",
@@ -34,6 +35,7 @@ class _ReadyMade(TorchMIL):
     ) -> None:
         self.hidden = hidden
         self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
         self.batch_size = batch_size
         self.max_epochs = max_epochs
         self.patience = patience
@@ -57,11 +59,13 @@ class ABMIL(_ReadyMade):
 
     Parameters
     ----------
-    hidden : int, default=32
+    hidden : int, default=64
         The width of the layer that embeds each instance, and of the attention.
-    learning_rate : float, default=0.01
+    learning_rate : float, default=0.003
         That of AdamW.
-    batch_size : int, default=32
+    weight_decay : float or "auto", default="auto"
+        That of AdamW. "auto" is 4 × features ÷ bags, and at most 20.
+    batch_size : int, default=16
         The number of bags in a step. Half of them are positive, however rare that class is.
     max_epochs : int, default=40
         The limit on passes over the training bags.
@@ -112,11 +116,13 @@ class DSMIL(_ReadyMade):
 
     Parameters
     ----------
-    hidden : int, default=32
+    hidden : int, default=64
         The width of the layer that embeds each instance, and of the attention.
-    learning_rate : float, default=0.01
+    learning_rate : float, default=0.003
         That of AdamW.
-    batch_size : int, default=32
+    weight_decay : float or "auto", default="auto"
+        That of AdamW. "auto" is 4 × features ÷ bags, and at most 20.
+    batch_size : int, default=16
         The number of bags in a step. Half of them are positive, however rare that class is.
     max_epochs : int, default=40
         The limit on passes over the training bags.
@@ -167,11 +173,13 @@ class CLAM(_ReadyMade):
 
     Parameters
     ----------
-    hidden : int, default=32
+    hidden : int, default=64
         The width of the layer that embeds each instance, and of the attention.
-    learning_rate : float, default=0.01
+    learning_rate : float, default=0.003
         That of AdamW.
-    batch_size : int, default=32
+    weight_decay : float or "auto", default="auto"
+        That of AdamW. "auto" is 4 × features ÷ bags, and at most 20.
+    batch_size : int, default=16
         The number of bags in a step. Half of them are positive, however rare that class is.
     max_epochs : int, default=40
         The limit on passes over the training bags.
@@ -223,11 +231,13 @@ class TransMIL(_ReadyMade):
 
     Parameters
     ----------
-    hidden : int, default=32
+    hidden : int, default=64
         The width of the layer that embeds each instance, and of the attention.
-    learning_rate : float, default=0.01
+    learning_rate : float, default=0.003
         That of AdamW.
-    batch_size : int, default=32
+    weight_decay : float or "auto", default="auto"
+        That of AdamW. "auto" is 4 × features ÷ bags, and at most 20.
+    batch_size : int, default=16
         The number of bags in a step. Half of them are positive, however rare that class is.
     max_epochs : int, default=40
         The limit on passes over the training bags.

@@ -16,11 +16,11 @@ from hda_mil.mil.neural.calling import call, seeded
 from hda_mil.system.deep import best_device
 
 _LEAST_PROGRESS = 0.01  # a smaller fall of the held-out loss does not put off the stop
-_WEIGHT_DECAY = 0.01
 
 
 class Schedule(NamedTuple):
     learning_rate: float
+    weight_decay: float
     batch_size: int
     max_epochs: int
     patience: int
@@ -47,7 +47,7 @@ class Trainer:
         with seeded(schedule.seed, self._device):
             self.network = build().to(self._device)
             self._optimiser = torch.optim.AdamW(
-                self.network.parameters(), schedule.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True
+                self.network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
             )
 
     def train(self, fold: Fold) -> list[float]:
