@@ -1,6 +1,6 @@
 """A run folder: its manifests, its recipe and the way to its data."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from os import PathLike
@@ -10,12 +10,13 @@ from typing import Self
 from hda_mil.errors import NotFoundError
 from hda_mil.manifests.folder import ManifestFolder
 from hda_mil.manifests.index import Index, read_index
-from hda_mil.manifests.matching import check_annotations
+from hda_mil.manifests.matching import check_annotations, check_pixels
 from hda_mil.recipe import Recipe
 from hda_mil.run.ledger import Ledger, claimed
 from hda_mil.sampling.sets import SetId
 from hda_mil.sources.pixels import FrameReader, open_frames
 from hda_mil.sources.tree import inside
+from hda_mil.system.files import fingerprint
 from hda_mil.system.lock import locked
 
 StrPath = str | PathLike[str]
@@ -82,14 +83,34 @@ class RunFolder(Ledger):
 
     def readers_in_reach(self) -> dict[str, FrameReader]:
         """A reader for each sequence that is there: a run may be evaluated far from its video, or from some of it."""
-        readers = {}
         with suppress(NotFoundError):
             root = self.data()
             check_annotations(self.index, root)
-            for name, source in self.index.sequences.items():
-                with suppress(NotFoundError):
-                    readers[name] = open_frames(root, name, source, self.index.source)
-        return readers
+            return _readers_in_reach(self.index, root)
+        return {}
+
+    def check_pixels(self, readers: Mapping[str, FrameReader]) -> None:
+        """Refuse other pixels than the manifests'. Files that have not changed since they passed are not read again."""
+        stamps = _stamps(readers)
+        changed = {name: readers[name] for name in stamps if self.record.checked_pixels.get(name) != stamps[name]}
+        check_pixels(self.index, changed)
+        self.record.checked_pixels = self.record.checked_pixels | stamps
+
+    def note_signed_pixels(self, index: Index, root: Path) -> None:
+        """For an index whose signatures were just made from the data in `root`."""
+        self.record.checked_pixels = _stamps(_readers_in_reach(index, root))
+
+
+def _readers_in_reach(index: Index, root: Path) -> dict[str, FrameReader]:
+    readers = {}
+    for name, source in index.sequences.items():
+        with suppress(NotFoundError):
+            readers[name] = open_frames(root, name, source, index.source)
+    return readers
+
+
+def _stamps(readers: Mapping[str, FrameReader]) -> dict[str, str]:
+    return {name: fingerprint(reader.stamp())[:16] for name, reader in readers.items()}
 
 
 def read_recipe(run: Path, index: Index) -> Recipe:

@@ -38,6 +38,8 @@ class Record(BaseModel):
     """Files that are about to take their names. They are listed first, so that a crash leaves none unlisted."""
     data: str | None = None
     """For a run, where DATA was last found."""
+    checked_pixels: dict[str, str] = {}
+    """For a run, by sequence: the stamp of the files that are known to match the manifests' signatures."""
     given: dict[str, Any] | None = None
     """For a run whose recipe.toml hda-mil wrote, the settings that the last `build` was given by name."""
     has_older_edits: bool = False

@@ -11,7 +11,7 @@ from hda_mil.manifests.drawing import DrawnManifest, SetSummary, draw
 from hda_mil.manifests.folder import ManifestFolder
 from hda_mil.manifests.index import FILE_NAME, Index, read_index, render_index
 from hda_mil.manifests.indexing import add_signatures, make_index
-from hda_mil.manifests.matching import check_annotations, check_pixels
+from hda_mil.manifests.matching import check_annotations
 from hda_mil.recipe import Recipe
 from hda_mil.run.folder import RunFolder, StrPath, data_folders
 from hda_mil.run.ledger import Change
@@ -84,6 +84,10 @@ def build(
                 change.write(f"manifests/{manifest.file}", manifest.content, Entry("build"))
             change.write(_INDEX, render_index(index), Entry("build"))
             store_built_recipe(run, recipe, index, asked)
+            if manifests:
+                run.record.checked_pixels = {}
+            else:
+                run.note_signed_pixels(index, data)
     return Built(index, [manifest.summary for manifest in drawn])
 
 
@@ -132,7 +136,7 @@ def _make_room(run: RunFolder, change: Change, index: Index, overwrite: bool) ->
     if old and old.items() <= index.manifests.items():
         signatures = {"video_signatures", "still_signatures"}
         if not overwrite and run.index.model_dump(include=signatures) != index.model_dump(include=signatures):
-            check_pixels(run.index, run.readers_in_reach())
+            run.check_pixels(run.readers_in_reach())
         # The new index lists all that the old one does, so nothing is lost even if the user copied that one here.
         run.outputs[_INDEX] = Entry("build", sha256=run.checksum_of(_INDEX))
         if old != index.manifests:

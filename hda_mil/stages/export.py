@@ -19,7 +19,6 @@ from hda_mil.formats.export_formats import EXPORT_FORMATS
 from hda_mil.formats.manifest import as_rows, columns
 from hda_mil.formats.pictures import encode_png
 from hda_mil.formats.table import render_rows
-from hda_mil.manifests.matching import check_pixels
 from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.ledger import Change, claimed_for
 from hda_mil.run.record import Entry
@@ -77,7 +76,7 @@ def export(
         claim = partial(claimed_for, out, "export.json", overwrite=overwrite, data_folders=folder.data_folders(data))
         if format == "crops":
             readers = folder.readers(data)
-            check_pixels(folder.index, readers)
+            folder.check_pixels(readers)
             with claim(purpose) as (_, change):
                 return [out / _export_crops(folder, readers, change, jobs)]
         purpose["features"] = fingerprint(list(current_features(folder).values()))

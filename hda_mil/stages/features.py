@@ -12,7 +12,6 @@ from hda_mil.features.kinds.function import CropFunction, FunctionFeatures
 from hda_mil.features.plan import plan_sets
 from hda_mil.features.resuming import FinishedTasks
 from hda_mil.formats.arrays import save_arrays
-from hda_mil.manifests.matching import check_pixels
 from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.ledger import Change
 from hda_mil.run.recipe_file import store_recipe
@@ -98,7 +97,7 @@ def _write_sets(
     jobs: int | None,
 ) -> None:
     sets = list(entries)
-    check_pixels(folder.index, readers)
+    folder.check_pixels(readers)
     plan = plan_sets(map(folder.manifests.load, sets), readers)
     # A function's identity differs at every call, and the same values should give the same bytes.
     identity = {key: value for key, value in kind.full_identity().items() if key != "call"}

@@ -12,7 +12,6 @@ from hda_mil.errors import NotFoundError
 from hda_mil.features.kinds import feature_kind
 from hda_mil.formats.data_frames import read_frame
 from hda_mil.formats.pictures import Pixels
-from hda_mil.manifests.matching import check_pixels
 from hda_mil.report.figure_names import FRAME_FIGURES, figure_files
 from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.record import Entry
@@ -54,7 +53,7 @@ def write_report(run: StrPath, data: StrPath | None = None) -> Path:
         inputs = report_inputs(folder, readers)
         old = files_of(folder, "report")
         if PAGE not in old or not all(folder.is_current(name, inputs) for name in old):
-            check_pixels(folder.index, readers)
+            folder.check_pixels(readers)
             with folder.changing() as change:
                 for name, content in _render(folder, readers).items():
                     change.write(name, content, Entry("report", inputs))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hda_mil import InputError
-from hda_mil.formats.manifest import Row, parse_manifest, read_manifest, render_manifest
+from hda_mil.formats.manifest import Row, as_rows, parse_manifest, read_manifest, render_manifest
 
 ROWS = [Row(0, 1, "02", "17", 5, 1006, 60, 60, 1, 3), Row(1, 0, "NA", "a b.jpg", 0, 0, 60, 60, 0, 4)]
 TEXT = render_manifest(ROWS).decode()
@@ -61,5 +61,5 @@ def test_names_come_back_and_never_start_a_formula(tmp_path_factory, name):
     rows = [ROWS[0]._replace(sequence=name, frame=name)]
     content = render_manifest(rows)
     assert read(tmp_path_factory.getbasetemp(), content).rows == rows
-    assert parse_manifest(content).tolist() == rows
+    assert as_rows(parse_manifest(content)) == rows
     assert not any(cell[0] in "=+-@" for row in csv.reader(content.decode().splitlines()) for cell in row)

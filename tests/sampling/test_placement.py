@@ -13,7 +13,9 @@ from hda_mil.sampling.spacing import Spacing
 
 halves = st.integers(-10, 70).map(lambda n: n / 2)
 boxes = st.builds(Box, halves, halves, halves.map(abs), halves.map(abs))
-annotations = st.builds(Annotation, st.just("person"), boxes, flaw=st.sampled_from([None, None, "occluded"]))
+annotations = st.builds(
+    Annotation, st.just("person"), boxes, flaw=st.sampled_from([None, None, "occluded"]), outline=st.none()
+)
 frames = st.builds(
     Frame,
     st.just("s"),
@@ -21,6 +23,7 @@ frames = st.builds(
     st.just((36, 30)),
     st.lists(annotations, max_size=4).map(tuple),
     st.lists(boxes, max_size=1).map(tuple),
+    mask=st.none(),
 )
 
 

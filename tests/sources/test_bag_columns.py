@@ -246,7 +246,7 @@ def test_a_users_file_of_the_same_name_and_width_is_no_export(tmp_path):
 
 def test_a_torchmil_export_reads_back_with_its_groups(tmp_path):
     data = replace(grouped_bags(), bag_ids=np.arange(6) * 3)
-    for name, content in torchmil_files(data, [np.zeros((2, 2))] * 6):
+    for name, content in torchmil_files(data, [np.zeros((2, 2))] * 6, [np.zeros((2, 2))] * 6):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(content)
     back = load_bags(tmp_path)

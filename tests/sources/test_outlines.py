@@ -261,3 +261,12 @@ def test_a_run_from_before_outlines_verifies_and_goes_on_with_boxes(shared, tmp_
     cli("run", shared / "coco50", "--out", run, *sets(*STORED_CHANGES, "evaluate.methods=MI-SVM"))
     assert manifests(run) == manifests(STORED)
     assert cli("verify", run).startswith("OK")
+
+
+def test_labelme_files_beside_their_conversion_leave_it_to_be_read(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), np.zeros((40, 40), np.uint8))
+    shape = {"label": "person", "shape_type": "rectangle", "points": [[1, 1], [9, 9]]}
+    (tmp_path / "a.json").write_text(json.dumps({"shapes": [shape], "imagePath": "a.png"}))
+    assert read_dataset(tmp_path, Recipe().source).settings.format == "labelme"
+    (tmp_path / "boxes.csv").write_text("file,x,y,w,h\na.png,1,1,8,8\n")
+    assert read_dataset(tmp_path, Recipe().source).settings.format == "csv"

@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import simplejpeg
 
 import hda_mil
 from hda_mil.features.channels import channels
@@ -55,10 +56,12 @@ def test_only_what_changed_is_made_again(own_run, own_scene):
     assert len(hda_mil.extract_features(own_run)) == 10
 
 
-def test_other_video_makes_the_features_stale(own_run, own_scene, refused):
+def test_video_encoded_anew_makes_the_features_stale(own_run, own_scene, refused):
     hda_mil.extract_features(own_run, own_scene)
-    before = contents(own_run / "features")
-    shutil.copy(own_scene / VIDEO / "camera81.seq", own_scene / VIDEO / "camera84.seq")
+    before, path = contents(own_run / "features"), own_scene / VIDEO / "camera84.seq"
+    jpegs = [simplejpeg.encode_jpeg(frame, quality=60) for frame in seq.SeqFile(path).read(range(68))]
+    with path.open("wb") as file:
+        seq.write_seq(file, (640, 480), 68, jpegs)
     (own_scene / VIDEO / "camera82.seq").rename(own_scene / "away")  # which must not hide that
     assert "hda-mil features" in refused("evaluate", own_run)
     (own_scene / "away").rename(own_scene / VIDEO / "camera82.seq")
