@@ -22,6 +22,7 @@ from hda_mil.core.geometry import Box
 from hda_mil.core.masks import Mark
 from hda_mil.core.records import Annotation
 from hda_mil.formats.outlines.mask import OutlineMask
+from hda_mil.sources.dataset import read_dataset
 from hda_mil.sources.readers.coco_outlines import read_outline
 from tests.sources.test_stills import FEW, NOISE, VOC100, coco, lay_out, read
 from tests.support import ROOT, contents, sets
