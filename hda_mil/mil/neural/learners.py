@@ -231,13 +231,13 @@ class TransMIL(_ReadyMade):
 
     Parameters
     ----------
-    hidden : int, default=64
+    hidden : int, default=32
         The width of the layer that embeds each instance, and of the attention.
     learning_rate : float, default=0.003
         That of AdamW.
     weight_decay : float or "auto", default="auto"
         That of AdamW. "auto" is 4 × features ÷ bags, and at most 20.
-    batch_size : int, default=16
+    batch_size : int, default=32
         The number of bags in a step. Half of them are positive, however rare that class is.
     max_epochs : int, default=40
         The limit on passes over the training bags.
@@ -278,6 +278,31 @@ class TransMIL(_ReadyMade):
     """
 
     _padding = staticmethod(to_squares)
+
+    def __init__(
+        self,
+        hidden: int = 32,
+        *,
+        learning_rate: float = 0.003,
+        weight_decay: float | Literal["auto"] = "auto",
+        batch_size: int = 32,
+        max_epochs: int = 40,
+        patience: int = 5,
+        scale: Scale = "auto",
+        positive: Any = None,
+        random_state: int = 0,
+    ) -> None:
+        super().__init__(
+            hidden,
+            learning_rate=learning_rate,
+            weight_decay=weight_decay,
+            batch_size=batch_size,
+            max_epochs=max_epochs,
+            patience=patience,
+            scale=scale,
+            positive=positive,
+            random_state=random_state,
+        )
 
     def _build(self, features: int) -> Any:
         from hda_mil.mil.neural.networks import TransMILWithInstanceScores
