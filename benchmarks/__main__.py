@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import commands, features, learners, neural, readers, scale
+from benchmarks import commands, features, learners, network, neural, readers, scale
 
 RATIOS = {
     "features": features.lines,
@@ -17,6 +17,7 @@ RATIOS = {
     "commands": commands.lines,
     "evaluate": learners.evaluation,
     "neural": neural.epochs,
+    "network": network.lines,
 }
 PARTS = RATIOS | {"scale": scale.stages, "large": scale.learners, "readers": readers.lines, "outputs": scale.outputs}
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from hda_mil.formats.arrays import Arrays, read_arrays, save_arrays
 from hda_mil.system.files import fingerprint, writing
 
 _VERSION = "algorithm_version"  # the name under which a file records `Method.version`
+_installed_version = cache(metadata.version)
 
 
 class Cache:
@@ -45,7 +48,8 @@ class Cache:
         """The key of some work, and its file if it has one."""
         method = candidates[0].method
         settings = [repr(each.settings) for each in candidates]
-        key = fingerprint(method.id, method.version, settings, self._common_inputs, inputs)
+        versions = method.version, *map(_installed_version, method.libraries)
+        key = fingerprint(method.id, versions, settings, self._common_inputs, inputs)
         if self._folder is None or METHODS.get(method.id) is not method:
             return key, None
         return key, self._folder / f"{method.id}-{key[:24]}.npz"

@@ -66,6 +66,11 @@ class Method:
     without_details: Mapping[str, Any] = field(default_factory=dict)
     """Parameters that skip work which only describes a fit. They must change no prediction."""
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """Those that its results depend on, besides the ones that every method uses."""
+        return ("torch", "torchmil") if self.needs_extra == "deep" else ()
+
     def learner_class(self) -> Any:
         try:
             return resolve_name(self.learner)

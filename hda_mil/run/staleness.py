@@ -10,6 +10,7 @@ from collections.abc import Mapping
 
 from hda_mil import __version__
 from hda_mil.errors import InputError
+from hda_mil.evaluation.methods import METHODS
 from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.features.kinds import feature_kind
 from hda_mil.features.kinds.function import settings_replaced
@@ -80,6 +81,11 @@ def results_inputs(settings: EvaluationSettings, features: Mapping[SetId, str]) 
     counted |= settings.model_dump(mode="json", exclude_defaults=True)
     sets = [(which.replicate, which.name, which.rate, sha256) for which, sha256 in features.items()]
     return {"study": fingerprint(counted, sets)}
+
+
+def algorithm_inputs(settings: EvaluationSettings) -> Inputs:
+    """`evaluate` makes results again when these change. Until then, results of an earlier release can be reported."""
+    return {"release": __version__, "algorithms": {name: METHODS[name].version for name in settings.methods}}
 
 
 def current_results(run: RunFolder) -> list[str]:

@@ -7,7 +7,6 @@ from uuid import uuid4
 
 import pandas as pd
 
-from hda_mil import __version__
 from hda_mil.errors import InputError
 from hda_mil.evaluation.grid.overview import compute_overview
 from hda_mil.evaluation.methods import Method, gather_methods
@@ -24,7 +23,7 @@ from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.own_results import own_results, protocol_inputs
 from hda_mil.run.recipe_file import forget_given, store_recipe
 from hda_mil.run.record import Entry
-from hda_mil.run.staleness import RESULT_TABLES, current_features, remove_report, results_inputs
+from hda_mil.run.staleness import RESULT_TABLES, algorithm_inputs, current_features, remove_report, results_inputs
 from hda_mil.run.versions import FIT_LIBRARIES, installed_versions, merged_versions
 from hda_mil.sampling.sets import Role, SetId
 
@@ -58,7 +57,7 @@ def evaluate(
     with RunFolder.open(run) as folder:
         recipe = folder.recipe.changed(*map(_own_table, changes))
         features = current_features(folder)
-        inputs = results_inputs(recipe.evaluate, features) | {"release": __version__}
+        inputs = results_inputs(recipe.evaluate, features) | algorithm_inputs(recipe.evaluate)
         if "results.csv" in folder.outputs:
             inputs["estimators"] = folder.outputs["results.csv"].inputs.get("estimators")
         if estimators or not all(folder.is_current(f"{table}.csv", inputs) for table in RESULT_TABLES):
@@ -120,8 +119,9 @@ def _write_results(
 
     has_own = bool(estimators or earlier.rows)
     inputs = results_inputs(settings, features) | protocol_inputs(settings, features)
-    inputs |= {"release": __version__, "estimators": uuid4().hex if has_own else None}
-    versions = merged_versions([installed_versions(*FIT_LIBRARIES), earlier.versions])
+    inputs |= algorithm_inputs(settings) | {"estimators": uuid4().hex if has_own else None}
+    libraries = (*FIT_LIBRARIES, *(library for method in methods for library in method.libraries))
+    versions = merged_versions([installed_versions(*libraries), earlier.versions])
     with folder.changing() as change:
         for name in RESULT_TABLES:
             change.write(f"{name}.csv", render_frame(tables[name]), Entry("evaluate", inputs, has_own, versions))

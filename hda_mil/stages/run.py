@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from hda_mil.errors import InputError
+from hda_mil.evaluation.methods import METHODS
 from hda_mil.recipe import Recipe
 from hda_mil.run.folder import RunFolder, StrPath
 from hda_mil.sources.readers.hda import SYNTHETIC_MARKER
@@ -12,6 +13,7 @@ from hda_mil.stages.build import build
 from hda_mil.stages.evaluate import evaluate
 from hda_mil.stages.features import extract_features
 from hda_mil.stages.report import write_report
+from hda_mil.system.deep import require_deep
 from hda_mil.system.files import writing_folder
 
 
@@ -40,6 +42,9 @@ def run_study(
     --------
     >>> results = run_study("my-data", "runs/mine", Recipe.load("my.toml"))  # doctest: +SKIP
     """
+    for method in (METHODS[name] for name in (recipe or Recipe()).evaluate.methods):
+        if method.needs_extra == "deep":
+            require_deep(method.name)  # now, and not after the features
     build(data, out, recipe, manifests=manifests, overwrite=overwrite, jobs=jobs)
     with RunFolder.open(out):
         extract_features(out, jobs=jobs)

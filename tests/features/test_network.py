@@ -196,3 +196,11 @@ def test_a_study_without_networks_imports_no_torch(scene, tmp_path):
     )
     command = [sys.executable, "-c", script, scene, tmp_path / "run", tmp_path / "recipe.toml"]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "set()\n"
+
+
+def test_a_neural_method_without_the_extra_is_refused_before_anything_is_built(scene, tmp_path, monkeypatch, refused):
+    monkeypatch.setattr("hda_mil.system.deep.find_spec", lambda name: None)
+    assert 'pip install ".[deep]"' in refused(
+        "run", scene, "--out", tmp_path / "run", "--set", "evaluate.methods=abmil"
+    )
+    assert not (tmp_path / "run").exists()

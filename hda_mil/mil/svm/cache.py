@@ -100,7 +100,7 @@ class KernelCache:
         self.bag_norms = Entry[Array]()  # the set kernel
         self.prototype_distances = Entry[Array]()  # MILES
         self.dissimilarities: Entry[KernelCache] = Entry()  # MInD
-        self.votes = Entry[tuple[Array, Array]]()  # AutoMIL
+        self.votes = Entry[tuple[Array, Array]]()  # AutoMIL and the neural learners
 
     def space(self, scale: Scale) -> Space:
         """These instances as training data, with a scaler fitted to them."""
