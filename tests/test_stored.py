@@ -40,7 +40,8 @@ def test_stored_manifests_still_verify_and_give_the_same_features(stored, scene,
 
 @pytest.mark.parametrize("name", ["run.json", "manifests/index.json"])
 def test_a_newer_format_is_refused_by_name(stored, refused, name):
-    edit(stored / name, '"format_version": 1', '"format_version": 99')
+    version = json.loads((stored / name).read_text())["format_version"]
+    edit(stored / name, f'"format_version": {version}', '"format_version": 99')
     before = contents(stored)
     assert f"{Path(name).name}: has format version 99" in refused("evaluate", stored)
     assert before.items() <= contents(stored).items()

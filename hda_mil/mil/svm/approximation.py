@@ -61,9 +61,9 @@ class ApproximateMachine(Machine):
         else:
             w, intercept = start.coefficients, start.intercept
         current = solution(w, intercept, self._scores(w, intercept))
+        ridge = _Ridge(self.matrix, targets, weights)
         for _ in range(_NEWTON_STEPS):
-            inside_margin = targets * current.scores < 1
-            w, intercept = self._ridge(targets, weights * inside_margin)
+            w, intercept = ridge.solve(targets * current.scores < 1)
             previous, proposed = current, solution(w, intercept, self._scores(w, intercept))
             share = minimize_scalar(objective_between, bounds=(0, 2), args=(previous, proposed)).x
             current = between(share, previous, proposed)
@@ -93,16 +93,37 @@ class ApproximateMachine(Machine):
     def _scores(self, w: Array, intercept: float) -> Array:
         return (self.matrix @ w.astype(np.float32)).astype(np.float64) + intercept
 
-    def _ridge(self, targets: Array, weights: Array) -> tuple[Array, float]:
-        """Minimise ½|w|² + Σ weight × (target − score)², from sums over blocks so that no row is held twice."""
-        size = self.matrix.shape[1]
-        moments = np.diag(np.r_[np.full(size, 0.5), 1e-9, 0])
-        for rows in blocks(np.flatnonzero(weights), size):
-            design = np.column_stack([self.matrix[rows], np.ones(len(rows)), targets[rows]])
-            design *= np.sqrt(weights[rows])[:, None]
-            moments += design.T @ design
-        answer = linalg.cho_solve(linalg.cho_factor(moments[:-1, :-1]), moments[:-1, -1])
+
+class _Ridge:
+    """Minimises ½|w|² + Σ weight × (target − score)² over chosen rows. Few of them change from step to step."""
+
+    def __init__(self, matrix: Array, targets: Array, weights: Array) -> None:
+        self.matrix, self.targets, self.weights = matrix, targets, weights
+        self._chosen = np.zeros(len(targets), bool)
+        self._moments = self._moments_of(self._chosen)
+
+    def solve(self, chosen: Array) -> tuple[Array, float]:
+        """The best w and intercept for the rows where `chosen` is true."""
+        added, removed = chosen & ~self._chosen, self._chosen & ~chosen
+        if added.sum() + removed.sum() < chosen.sum():
+            self._moments += self._moments_of(added) - self._moments_of(removed)
+        else:
+            self._moments = self._moments_of(chosen)
+        self._chosen = chosen
+
+        penalty = np.diag(np.r_[np.full(self.matrix.shape[1], 0.5), 1e-9])  # the intercept is all but free
+        answer = linalg.cho_solve(linalg.cho_factor(self._moments[:-1, :-1] + penalty), self._moments[:-1, -1])
         return answer[:-1], answer[-1]
+
+    def _moments_of(self, chosen: Array) -> Array:
+        """Weighted sums of products of the features, 1 and the target. Blocks keep any row from being held twice."""
+        size = self.matrix.shape[1]
+        moments = np.zeros((size + 2, size + 2))
+        for rows in blocks(np.flatnonzero(chosen), size):
+            design = np.column_stack([self.matrix[rows], np.ones(len(rows)), self.targets[rows]])
+            design *= np.sqrt(self.weights[rows])[:, None]
+            moments += design.T @ design
+        return moments
 
 
 def _transform(features: Nystroem, points: Array) -> Array:
