@@ -13,6 +13,7 @@ from hda_mil.errors import InputError
 from hda_mil.formats.outlines.mask import OutlineMask
 from hda_mil.sources.discovery import detect_format, find_annotations
 from hda_mil.sources.readers import hda, reader
+from hda_mil.sources.readers.class_names import class_key
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.tree import Tree
 
@@ -74,16 +75,18 @@ def has_own_split(sequences: Iterable[Footage]) -> bool:
 
 def _wanted_labels(root: Path, sequences: list[Footage], classes: tuple[str, ...]) -> set[str]:
     labels = {found.label for footage in sequences for frame in footage.frames for found in frame.annotations}
-    present = set(map(_plain, labels - {ANY_CLASS}))
+    has_regions = all(frame.has_regions for footage in sequences for frame in footage.frames)
+    key = _plain if has_regions else class_key
+    present = set(map(key, labels - {ANY_CLASS}))
     for name in classes:
-        if _plain(name) not in present:
+        if key(name) not in present:
             notes = "".join(f" In {footage.name}, {note}." for footage in sequences[:3] for note in footage.notes)
-            what = "box" if all(frame.has_regions for each in sequences for frame in each.frames) else "picture"
+            what = "box" if has_regions else "picture"
             raise InputError(
                 f"{root}: has no {what} of class {name!r}. Set source.classes to some of: "
                 f"{', '.join(sorted(present)) or '(it has no boxes at all)'}.{notes}"
             )
-    return {label for label in labels if _plain(label) in map(_plain, classes)}
+    return {label for label in labels if key(label) in map(key, classes)}
 
 
 def _plain(label: str) -> str:

@@ -2,6 +2,7 @@
 
 import csv
 import pickle
+import re
 import shutil
 import tracemalloc
 
@@ -62,6 +63,11 @@ def paletted(indices, colours):
         {"segmentation/images/img_1.png": "segmentation/labels/mask_1.png"},
         {"images/a.jpg": "images/a_mask.png", "images/b.png": "images/gt_b.png"},
         {"a.jpg": "a.png", "b.jpg": "b.png"},
+        {"benign/benign (1).png": "benign/benign (1)_mask.png"},
+        {"images/train/a.jpg": "masks/training/a.png", "images/valid/a.jpg": "masks/val/a.png"},
+        {"crack_segmentation/train/a.jpg": "crack_segmentation/train_masks/a.png"},
+        {"images/img/a.jpg": "masks/img/a.png"},
+        {"train/a.jpg": "train_masks/a_mask.gif"},
         {"1_sat.jpg": "1_mask.png"},
         {"roads/a.jpg": "masks/a.jpg.png"},
         {f"{kind}/test/crack/0.png": f"{kind}/ground_truth/crack/0_mask.png" for kind in ("nut", "pill")},
@@ -168,6 +174,7 @@ def test_a_picture_that_exif_turns(tmp_path, mask):
         (lambda root: (root / "masks/1.png").unlink(), r"1\.jpg: has no mask.*source\.unlisted"),
         (lambda root: (root / "images/1.jpg").unlink(), r"1\.png: is a mask without a picture"),
         (lambda root: save(root / "masks/1_mask.png", BLOB), r"two masks, masks/1\.png and masks/1_mask\.png"),
+        (lambda root: save(root / "masks/0.png", 1 - BLOB) or save(root / "masks/1.png", 1 - BLOB), "all around 0"),
         (lambda root: (root / "masks/1.png").write_bytes(b""), r"1\.png: is not a mask that can be read"),
         (lambda root: save(root / "masks/0.png", BLOB * 0), "no mask marks an object"),
     ],
@@ -176,6 +183,50 @@ def test_bad_input_names_the_file(tmp_path, spoil, message):
     spoil(with_masks(tmp_path, BLOB, BLOB * 0))
     with pytest.raises(InputError, match=message):
         read(tmp_path)
+
+
+def test_a_mask_is_not_given_to_a_picture_of_another_part(tmp_path):
+    photo(with_masks(tmp_path / "train", BLOB, BLOB).parent / "test/images/1.jpg")
+    (tmp_path / "train/images/1.jpg").unlink()
+    with pytest.raises(InputError, match=r"1\.png: is a mask without a picture"):
+        read(tmp_path)
+
+
+def test_a_second_mask_is_no_empty_picture(tmp_path):
+    photo(tmp_path / "a.png")
+    save(tmp_path / "a_mask.png", BLOB)
+    save(tmp_path / "a_mask_1.png", BLOB)
+    with pytest.raises(InputError, match=r"two masks, a_mask\.png and a_mask_1\.png"):
+        read(tmp_path, "source.unlisted=empty")
+
+
+def test_black_objects_on_white(tmp_path):
+    with_masks(tmp_path, 255 - BLOB * 255, BLOB * 0 + 255)
+    with pytest.raises(InputError, match=r"source\.mask_object=0 "):
+        read(tmp_path)
+    assert [frame.clean_boxes for frame in frames(tmp_path, "source.mask_object=0")] == [[BOX], []]
+
+
+def test_palettes_in_different_orders(tmp_path):
+    with_masks(tmp_path, paletted(BLOB, [0, 0, 0, 255, 0, 0]), paletted(1 - BLOB, [255, 0, 0, 0, 0, 0]))
+    with pytest.raises(InputError, match=r"1\.png: has the colour #ff0000 at index 0.*0\.png at 1"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize(("first", "suffix"), [(BLOB, ".png"), (BLOB * 255, ".jpg")], ids=["mixed scales", "JPEG"])
+def test_the_advice_finds_every_object(tmp_path, first, suffix):
+    with_masks(tmp_path, first, BLOB * 255, suffix=suffix)
+    with pytest.raises(InputError) as refusal:
+        read(tmp_path, "source.format=masks")
+    advice = re.search(r"--set (\S+)\.", str(refusal.value))[1]
+    assert [frame.clean_boxes for frame in frames(tmp_path, "source.format=masks", advice)] == [[BOX], [BOX]]
+
+
+def test_classes_do_not_choose_among_masks(tmp_path):
+    for kind in ("crack", "hole"):
+        with_masks(tmp_path / kind, BLOB)
+    with pytest.raises(InputError, match="hole/images: its masks mark objects too"):
+        read(tmp_path, "source.classes=crack")
 
 
 def test_pictures_without_masks_may_be_called_empty(tmp_path):

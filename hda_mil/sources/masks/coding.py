@@ -19,6 +19,7 @@ CDNET_OBJECT = 255
 CDNET_IGNORED = frozenset({85, 170})  # not labelled, and an object's uncertain edge
 CDNET_CODES = CDNET_IGNORED | {0, 50, CDNET_OBJECT}  # 50 is a shadow, which is background
 _MOST_CLASSES = 32  # more values than this are taken for soft edges, in the advice alone
+_MOST_GREY_CLASSES = 4  # and so are more than this of the values above that, which JPEG leaves around an edge
 
 
 class Coding(NamedTuple):
@@ -54,10 +55,11 @@ def _spans(written: Collection[int | str]) -> tuple[Span, ...]:
     return tuple(map(parse_span, written))
 
 
-def decide_coding(found: set[int], given: Coding, is_cdnet: bool, example: Path) -> Coding:
+def decide_coding(found: set[int], given: Coding, is_cdnet: bool, example: Path, example_values: int) -> Coding:
     """The coding of masks that hold the values `found`. Unless it is given, the object is the highest of them.
 
-    `is_cdnet` says that the folders are laid out as CDnet's. `example` is the mask with the most values.
+    `is_cdnet` says that the folders are laid out as CDnet's. `example` is the mask with the most values, and
+    `example_values` is their number.
     """
     values = {value for value in found if not is_within(value, given.ignored)}
     has_cdnet_codes = values <= CDNET_CODES and (is_cdnet or (len(values) > 2 and CDNET_OBJECT in values))
@@ -78,20 +80,23 @@ def decide_coding(found: set[int], given: Coding, is_cdnet: bool, example: Path)
             "name the object's value in source.mask_object."
         )
     if len(values) > 2 and not has_cdnet_codes:
+        guess = _guess(values, example_values)
         raise InputError(
             f"{example}: this and the other masks hold the values {listed(found)}, which may be classes, instances or "
-            f"soft edges. Say which are the object: add a line such as mask_object = [{json.dumps(_guess(values))}] "
-            f"under [source] in the recipe, or pass --set source.mask_object={_guess(values)}. Values that are "
+            f"soft edges. Say which are the object: add a line such as mask_object = [{json.dumps(guess)}] "
+            f"under [source] in the recipe, or pass --set source.mask_object={guess}. Values that are "
             "neither object nor background go in source.mask_ignore."
         )
     return given._replace(objects=((max(values), max(values)),), ignored=ignored)
 
 
-def _guess(values: set[int]) -> int | str:
-    """The upper half of soft edges, or else the first class."""
+def _guess(values: set[int], most_in_one_mask: int) -> int | str:
+    """The upper half of soft edges, both objects where masks of 0 and 1 mix with 0 and 255, or the first class."""
     _, second, *_, highest = sorted(values)
     if highest >= COLOUR:
         return as_written((second, second))
-    if len(values) > _MOST_CLASSES:
+    if values == {0, 1, 255} and most_in_one_mask == 2:
+        return as_written((1, 255))
+    if len(values) > _MOST_CLASSES or sum(value > _MOST_CLASSES for value in values) > _MOST_GREY_CLASSES:
         return as_written((highest // 2 + 1, highest))
     return second

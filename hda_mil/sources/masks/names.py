@@ -6,6 +6,7 @@ from hda_mil.sources.tree import PICTURES
 
 _MASK = "mask gt groundtruth label lbl annotation annot ann seg segmentation segmask segmap trimap matte"
 _PICTURE = "image img picture pic photo frame input raw rgb original sat jpeg jpg png"
+_SHORT_FORMS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 _MASK_WORDS = {word + ending for word in _MASK.split() for ending in ("", "s")}
 _PICTURE_WORDS = {word + ending for word in _PICTURE.split() for ending in ("", "s")}
 
@@ -13,7 +14,7 @@ _PICTURE_WORDS = {word + ending for word in _PICTURE.split() for ending in ("", 
 def _affix(words: set[str]) -> re.Pattern[str]:
     """One of the words at the start or the end of a name, where no letter touches it."""
     choices = "|".join(sorted(words | {"ground_truth"} if "gt" in words else words, key=len, reverse=True))
-    return re.compile(rf"^(?:{choices})(?![a-z])[\W_]*|[\W_]*(?<![a-z])(?:{choices})$")
+    return re.compile(rf"^(?:{choices})(?![a-z])[\s._-]*|[\s._-]*(?<![a-z])(?:{choices})$")
 
 
 _MASK_AFFIX = _affix(_MASK_WORDS)
@@ -38,7 +39,8 @@ def says_only_pictures(folder: str) -> bool:
 
 def other_words(folders: str) -> tuple[str, ...]:
     """What a path says besides pictures or masks, which is the same for `images/train` and `train_masks`."""
-    return tuple(word for word in _words(folders) if word not in _MASK_WORDS and word not in _PICTURE_WORDS)
+    others = (word for word in _words(folders) if word not in _MASK_WORDS and word not in _PICTURE_WORDS)
+    return tuple(_SHORT_FORMS.get(word, word) for word in others)
 
 
 def has_mask_affix(stem: str) -> bool:

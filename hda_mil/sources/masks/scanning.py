@@ -9,18 +9,20 @@ import cv2
 import numpy as np
 
 from hda_mil.core.geometry import Box
-from hda_mil.core.mask_values import is_within
+from hda_mil.core.mask_values import as_written, is_within
 from hda_mil.core.masks import Mark, Marks
 from hda_mil.core.records import Size
 from hda_mil.errors import InputError
-from hda_mil.formats.mask_pictures import distinct, read_mask_values
+from hda_mil.formats.mask_pictures import Palettes, Values, distinct, read_mask_values
 from hda_mil.formats.pictures import possible_sizes
 from hda_mil.sources.masks.coding import Coding, decide_coding
 from hda_mil.sources.masks.pairing import Pair
+from hda_mil.sources.masks.palettes import check_palettes_agree, palette_indices
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.system.parallel import in_parallel
 
 _MOST_VALUES = 1 << 16  # that are kept of one mask, and of all masks, for messages
+_MOST_OF_EDGE = 0.75  # a value that has more of the masks' edges may be the background
 
 
 class MaskFile(NamedTuple):
@@ -56,6 +58,8 @@ class _Summary(NamedTuple):
     """The lowest and the highest of its values that the settings do not ignore."""
     box: Box | None
     """Around the object that the settings name, or else around the highest value."""
+    edge_share: float = 0.0
+    """The share of the mask's outermost pixels that have its highest value."""
 
 
 def scan_masks(pairs: Sequence[Pair], settings: SourceSettings, is_cdnet: bool) -> dict[Path, Scanned]:
@@ -63,27 +67,50 @@ def scan_masks(pairs: Sequence[Pair], settings: SourceSettings, is_cdnet: bool) 
     given = Coding.given_in(settings, is_cdnet)
     found: set[int] = set()
     summaries, value_counts = [], {}
+    first_with_colour: dict[str, tuple[int, Path]] = {}
     results = in_parallel(partial(_summarise, given), pairs, jobs=None, title="masks")
-    for pair, (summary, values) in zip(pairs, results, strict=True):
+    for pair, (summary, values, indices) in zip(pairs, results, strict=True):
         summaries.append(summary)
         found.update(values if len(found) < _MOST_VALUES else summary.extremes)
         if pair.mask:
             value_counts[pair.mask] = len(values)
-    coding = decide_coding(found, given, is_cdnet, example=max(value_counts, key=value_counts.__getitem__))
+            check_palettes_agree(pair.mask, indices, first_with_colour)
+    example = max(value_counts, key=value_counts.__getitem__)
+    coding = decide_coding(found, given, is_cdnet, example, value_counts[example])
+    if not given.objects and not is_cdnet:
+        _check_is_not_inverted(summaries, coding, example)
 
     scanned = {}
-    for pair, (size, extremes, box) in zip(pairs, summaries, strict=True):
+    for pair, (size, extremes, box, _) in zip(pairs, summaries, strict=True):
         has_object = bool(given.objects) or any(is_within(value, coding.objects) for value in extremes)
         is_labelled = pair.mask is None or not all(is_within(value, coding.ignored) for value in extremes)
         scanned[pair.picture] = Scanned(MaskFile(pair.mask, size, coding), box if has_object else None, is_labelled)
     return scanned
 
 
-def _summarise(given: Coding, pair: Pair) -> tuple[_Summary, list[int]]:
-    """A mask's summary, and its values."""
+def _check_is_not_inverted(summaries: list[_Summary], coding: Coding, example: Path) -> None:
+    """Some data sets draw black objects on white. Then the higher value surrounds the lower."""
+    labelled = [summary for summary in summaries if summary.extremes]
+    on_edges = sum(each.edge_share for each in labelled if is_within(each.extremes[-1], coding.objects))
+    if on_edges > _MOST_OF_EDGE * len(labelled):
+        lowest = min(summary.extremes[0] for summary in labelled)
+        low, high = as_written((lowest, lowest)), as_written(coding.objects[0])
+        raise InputError(
+            f"{example}: in this and the other masks {high} lies all around {low}, so it may be the background. Say "
+            f"which is the object: pass --set source.mask_object={low} or --set source.mask_object={high}."
+        )
+
+
+def _edge_share(pixels: Values, value: int) -> float:
+    edge = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    return float(np.mean(edge == value))
+
+
+def _summarise(given: Coding, pair: Pair) -> tuple[_Summary, list[int], dict[str, int]]:
+    """A mask's summary, its values, and the index of each colour if the values are a palette's indices."""
     sizes = possible_sizes(pair.picture)
     if pair.mask is None:
-        return _Summary(sizes[0], (), None), []
+        return _Summary(sizes[0], (), None), [], {}
     pixels = read_mask_values(pair.mask, given.as_grey)
     size = pixels.shape[1], pixels.shape[0]
     if size not in sizes:
@@ -94,7 +121,12 @@ def _summarise(given: Coding, pair: Pair) -> tuple[_Summary, list[int]]:
     values = distinct(pixels)[:_MOST_VALUES]
     heeded = [value for value in values if not is_within(value, given.ignored)] if given.ignored else values
     if not heeded:
-        return _Summary(size, (), None), values
+        return _Summary(size, (), None), values, {}
     on_object = given.marks(pixels) == Mark.OBJECT.value if given.objects else pixels == heeded[-1]
     box = Box(*cv2.boundingRect(on_object.view(np.uint8)))
-    return _Summary(size, (heeded[0], heeded[-1]), box if box.width else None), values
+    summary = _Summary(size, (heeded[0], heeded[-1]), box if box.width else None, _edge_share(pixels, heeded[-1]))
+    return (
+        summary,
+        values,
+        {} if given.objects or given.as_grey is Palettes.GREY else palette_indices(pair.mask, values),
+    )

@@ -3,25 +3,16 @@
 from collections import defaultdict
 from pathlib import Path
 
-import numpy as np
-
 from hda_mil.core.records import Annotation, Footage, Frame, FrameKey, Stills, Video
 from hda_mil.errors import InputError, NotFoundError
-from hda_mil.formats.mask_pictures import read_mask_values
 from hda_mil.sources.masks.cdnet import Scene, find_scenes
-from hda_mil.sources.masks.pairing import Pair, find_masks, pair_masks
+from hda_mil.sources.masks.pairing import Pair, find_masks, has_masks, pair_masks
 from hda_mil.sources.masks.scanning import Scanned, scan_masks
 from hda_mil.sources.readers.base import Layout, Reader
+from hda_mil.sources.readers.class_names import class_keys
 from hda_mil.sources.sequences.parts import part_named
+from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.tree import Tree
-
-_SAMPLED = 5  # files that are looked into, to tell masks from photographs
-
-
-def is_in(tree: Tree, unrecognised: list[Path]) -> bool:
-    """Whether some files are named as masks and look like masks. Photographs of face masks do not."""
-    masks = find_masks(tree)
-    return any(map(_looks_like_a_mask, masks[:: len(masks) // _SAMPLED + 1]))
 
 
 def read(paths: list[Path], tree: Tree) -> list[Footage]:
@@ -37,19 +28,25 @@ def read(paths: list[Path], tree: Tree) -> list[Footage]:
 
     pairs = pair_masks(paths, tree)
     scanned = scan_masks(pairs, tree.settings, is_cdnet=False)
+    _check_classes_choose_no_folder(scanned, tree)
     by_folder = defaultdict(list)
     for pair in pairs:
         by_folder[pair.picture.parent].append(pair)
     return [_stills(folder, its_pairs, scanned, tree) for folder, its_pairs in by_folder.items()]
 
 
-def _looks_like_a_mask(path: Path) -> bool:
-    """Most of a mask's pixels have the value of their neighbour."""
-    try:
-        values = read_mask_values(path)
-    except InputError:
-        return True  # so that the reader names it
-    return int(np.count_nonzero(values[:, 1:] == values[:, :-1])) >= values[:, 1:].size / 2
+def _check_classes_choose_no_folder(scanned: dict[Path, Scanned], tree: Tree) -> None:
+    """With `source.classes = "crack"`, the masks of `hole/` would be called cracks."""
+    if tree.settings.classes == SourceSettings().classes:
+        return
+    wanted = class_keys(tree.settings.classes)
+    folders = sorted({picture.parent for picture, found in scanned.items() if found.box})
+    others = [folder for folder in folders if wanted.isdisjoint(class_keys(tree.relative(folder).split("/")))]
+    if 0 < len(others) < len(folders):
+        raise InputError(
+            f"{others[0]}: its masks mark objects too, and source.classes does not choose among masks. Leave that "
+            'setting out to use them all. To use the folders as classes, without masks, set source.format = "labels".'
+        )
 
 
 def _video(scene: Scene, scanned: dict[Path, Scanned], tree: Tree) -> Video:
@@ -106,4 +103,4 @@ def _notes(unlabelled: int, what: str) -> list[str]:
     return [f"{unlabelled} {what} are not labelled (every pixel of their masks is ignored), and are left out"]
 
 
-READER = Reader(layout=Layout(is_in, find_masks), read=read)
+READER = Reader(layout=Layout(lambda tree, _: has_masks(tree), find_masks), read=read)
