@@ -83,7 +83,10 @@ def _manifest_problems(manifests: ManifestFolder, root: Path, jobs: int | None) 
         yield f"{root / other[0]}: was added or removed after the manifests were made."
         return
     if other := [name for name, source in index.sequences.items() if source.size != now.sequences[name].size]:
-        yield f"{root}: the frames of sequence {other[0]} have another size than {manifests.path / FILE_NAME} records."
+        yield (
+            f"{root}: the frames of sequence {other[0]} have another size than {manifests.path / FILE_NAME} records, "
+            "or pictures were added, removed or moved."
+        )
         return
 
     yield from _pixel_problems(index, root)

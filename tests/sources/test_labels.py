@@ -72,6 +72,8 @@ def test_the_classes_are_listed(tmp_path):
         ",id,has_cactus\n0,a,1\n1,b,0\n",
         "label\tfile\twidth\theight\n1\ta.jpg\t80\t70\n0\tb.jpg\t80\t70\n1\ta.jpg\t80\t70\n",
         "a.jpg,1\nb.jpg,0\n",
+        "a.jpg,1\rb.jpg,0\r",
+        "filename,label\ra.jpg,1\rb.jpg,0\r",
         "file,label\na.jpg,1.0\nb.jpg,0.0\n",
     ],
 )
@@ -87,6 +89,13 @@ def test_a_table_gives_the_split_and_the_groups(tmp_path):
     [stills] = read_dataset(tmp_path, Recipe().source).sequences.values()
     assert stills.videos == {"a.jpg": "v1", "b.jpg": "v2"}
     assert stills.notes == ["1 pictures have no label and are left out, such as c.jpg"]
+
+
+@pytest.mark.parametrize(("heading", "first", "second"), [("is_valid", "False", "True"), ("fold", "train", "test")])
+def test_other_columns_that_give_the_split(tmp_path, heading, first, second):
+    text = f"file,label,{heading}\na.jpg,person,{first}\nb.jpg,none,{second}\n"
+    (pictures(tmp_path, "a.jpg", "b.jpg") / "labels.csv").write_text(text)
+    assert labelled(tmp_path) == {"a.jpg": (True, "train"), "b.jpg": (False, "test")}
 
 
 def notes(root, *changes):

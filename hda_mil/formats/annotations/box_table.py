@@ -41,7 +41,10 @@ _SHAPES: dict[tuple[str, ...], Callable[..., Box]] = {
     ("centre x", "centre y", "width", "height"): Box.from_centre,
 }
 _FLAWS = ("crowd", "ignored", "difficult", "occluded")
-_HEADER = "filename or frame, and either xmin, ymin, xmax, ymax or x, y, width, height; they are never guessed"
+_HEADER = (
+    "filename or frame, and either xmin, ymin, xmax, ymax or x, y, width, height; they are never guessed. "
+    "A table of picture labels needs filename and label"
+)
 
 
 class BoxRow(NamedTuple):

@@ -14,9 +14,10 @@ _NAMES = {  # the likeliest first
     "picture photo img filenames images imageid imgid name id",
     "label": "label class classname labelname category categoryname target diagnosis labels classid categoryid "
     "labelid type",
-    "split": "split subset partition set dataset",
+    "split": "split subset partition set dataset isvalid fold",
     "group": "group groupid video videoid videoname sequence sequenceid clip patient patientid subject subjectid",
 }
+_PART_IF_VALID = {"true": "val", "1": "val", "false": "train", "0": "train"}  # fastai's column is_valid
 _PLACES = re.compile(r"[xy](min|max|\d|tl|br|c|cent(er|re))?|c[xy]|left|top|frame|.*(box|polygon|pixels|points).*")
 _FEWEST_COORDINATES = 4
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d*)?")
@@ -36,7 +37,7 @@ class LabelRow(NamedTuple):
 
 def is_label_table(path: Path) -> bool:
     """Whether it names pictures and labels, and has nothing that may be a box."""
-    top = head(path).decode(errors="replace").lstrip("\ufeff")
+    top = head(path).decode(errors="replace").lstrip("\ufeff").replace("\r", "\n")
     if _separator_of_bare_rows(path, top):
         return True
     if not find_header(path, top, _is_header):
@@ -53,8 +54,10 @@ def read_label_table(path: Path) -> list[LabelRow]:
         return [_bare_row(path, line, cells) for line, cells in split_rows(path, text, separator)]
     table = read_table(path, _is_header, _HEADER)
     columns = _columns(table.columns)
-    cells = [_cells(table, columns.get(role)) for role in ("picture", "label", "split", "group")]
-    return [LabelRow(*row) for row in zip(table.lines, *cells, strict=True)]
+    pictures, labels, splits, groups = (_cells(table, columns.get(role)) for role in _NAMES)
+    if columns.get("split") == "isvalid":
+        splits = [_PART_IF_VALID.get(cell.lower(), cell) for cell in splits]
+    return [LabelRow(*row) for row in zip(table.lines, pictures, labels, splits, groups, strict=True)]
 
 
 def _cells(table: TextTable, column: str | None) -> list[str]:
