@@ -18,6 +18,7 @@ from hda_mil.run.ledger import Change
 from hda_mil.run.recipe_file import store_built_recipe, with_users_edits
 from hda_mil.run.record import Entry
 from hda_mil.run.staleness import remove_results
+from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.settling import settled
 from hda_mil.sampling.splitting import replicate_splits
 from hda_mil.sources.copies.groups import survey_stills
@@ -110,6 +111,8 @@ def _sample(data: Path, recipe: Recipe, jobs: int | None) -> tuple[Index, list[D
     if len(splits) < recipe.replicates and "replicates" in recipe.model_fields_set:
         warnings.warn("With a given split, every replicate would have the same bags, so there is one.", stacklevel=3)
     drawn = list(draw(splits, bags, recipe.seed, jobs))
+    for note in scheme_for(bags).notes(splits[0]):
+        warnings.warn(note, stacklevel=3)
     checksums = {manifest.file: checksum(manifest.content) for manifest in drawn}
     index = make_index(dataset, splits, bags, recipe.seed, checksums)
     add_signatures(index, dataset, splits[0])

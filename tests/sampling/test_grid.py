@@ -117,3 +117,10 @@ def test_inspect_says_when_the_data_is_too_small(shared, scene, cli):
     assert "too small for a study" in printed
     assert "recipe that fits" not in printed
     assert "too small for a study" not in cli("inspect", scene)
+
+
+def test_a_rare_picture_that_is_smaller_than_the_window_is_named_and_left_out(shared, tmp_path):
+    with pytest.warns(UserWarning, match=r"000000425989\.jpg\. Lower bags\.window to 140"):
+        hda_mil.build(shared / "photos", tmp_path, GRID.changed("bags.window=160", "bags.infer_groups=false"))
+    assert manifest(tmp_path, "training").bag_id.nunique() == 208 - 1
+    assert hda_mil.verify(tmp_path) > 0

@@ -71,6 +71,10 @@ class Scheme(ABC):
     @abstractmethod
     def rules(self, split: Split) -> Rules: ...
 
+    def notes(self, split: Split) -> list[str]:
+        """Sentences that warn of frames which the user would expect in the sets, and which are not there."""
+        return []
+
     def coordinates(self, corners: NDArray[np.int64]) -> NDArray[Any]:
         """One bag's top left pixels (x, y), in units in which neighbouring windows are about 1 apart."""
         return corners / self.settings.window

@@ -23,6 +23,8 @@ from hda_mil.sampling.split import FramesBySequence, Split
 from hda_mil.sampling.stratified import share_out
 
 TRAINING = "training"
+_SMALL_SHARE = 0.01  # of the pictures; if more are smaller than the window, the window is at fault
+_MOST_NAMED = 5
 
 
 def grid_lines(length: int, window: int, stride: int) -> list[int]:
@@ -55,6 +57,16 @@ class GridScheme(Scheme):
     def rules(self, split: Split) -> Rules:
         return _GridRules(split, self.settings)
 
+    def notes(self, split: Split) -> list[str]:
+        small = [frame for frame in _labelled(*split) if not _fits(frame, self.settings)]
+        if not small:
+            return []
+        names = ", ".join(map(_name, small[:_MOST_NAMED]))
+        if len(small) > _MOST_NAMED:
+            names += f" and {len(small) - _MOST_NAMED} more"
+        shortest = min(min(frame.size) for frame in small)
+        return [f"Left out, as smaller than the window: {names}. Lower bags.window to {shortest} to use every picture."]
+
     def coordinates(self, corners: NDArray[np.int64]) -> NDArray[np.int64]:
         """The grid's column and row. A gap that an excluded region leaves stays a gap."""
         lines = []
@@ -65,7 +77,7 @@ class GridScheme(Scheme):
         return np.column_stack(lines)
 
     def inventory(self, footage: Footage) -> Inventory:
-        labels = [_label(frame) for frame in footage.frames if min(frame.size) >= self.settings.window]
+        labels = [_label(frame) for frame in footage.frames if _fits(frame, self.settings)]
         left_out = {
             "smaller than the window": len(footage.frames) - len(labels),
             "with only boxes that are ignored": labels.count(None),
@@ -90,6 +102,15 @@ def _label(frame: Frame) -> int | None:
     return 1 if any(found.flaw != "ignored" for found in frame.annotations) else None
 
 
+def _labelled(*parts: FramesBySequence) -> list[Frame]:
+    frames = (frame for sequences in parts for name in sorted(sequences) for frame in sequences[name])
+    return [frame for frame in frames if _label(frame) is not None]
+
+
+def _fits(frame: Frame, settings: BagSettings) -> bool:
+    return min(frame.size) >= settings.window
+
+
 def _lines(frame: Frame, settings: BagSettings) -> tuple[list[int], list[int]]:
     width, height = frame.size
     return grid_lines(width, settings.window, settings.grid_stride), grid_lines(
@@ -104,14 +125,14 @@ def _corners(frame: Frame, settings: BagSettings) -> list[Point]:
 
 
 def _both_sets(split: Split, settings: BagSettings, replicate: int) -> dict[str, list[Bag]]:
-    for frames in split:
-        _check_sizes([frame for each in frames.values() for frame in each if _label(frame) is not None], settings)
+    _check_small_pictures(_labelled(*split), settings)
     return {TRAINING: _set("train", split.train, settings), TESTING: _set("test", split.test, settings)}
 
 
 def _set(part: Part, sequences: FramesBySequence, settings: BagSettings) -> list[Bag]:
     """The positive bags first."""
-    frames = [frame for name in sorted(sequences) for frame in sequences[name]]
+    frames = [frame for frame in _labelled(sequences) if _fits(frame, settings)]
+    _check_window_counts(frames, settings)
     positives = [frame for frame in frames if _label(frame) == 1]
     negatives = [frame for frame in frames if _label(frame) == 0]
     if not positives or not negatives:
@@ -140,15 +161,19 @@ def _windows(frame: Frame, settings: BagSettings) -> list[Window]:
     ]
 
 
-def _check_sizes(frames: list[Frame], settings: BagSettings) -> None:
+def _check_small_pictures(frames: list[Frame], settings: BagSettings) -> None:
     side = settings.window
-    if small := [frame for frame in frames if min(frame.size) < side]:
+    small = [frame for frame in frames if not _fits(frame, settings)]
+    if len(small) > _SMALL_SHARE * len(frames):
         smallest = min(small, key=lambda frame: min(frame.size))
         others = f", as are {len(small) - 1} more" if len(small) > 1 else ""
         raise InputError(
             f"{_name(smallest)}: is {smallest.size[0]}×{smallest.size[1]}, which is smaller than the window of "
             f"{side}×{side}{others}. Lower bags.window to {min(smallest.size)}, raise source.scale, or remove it."
         )
+
+
+def _check_window_counts(frames: list[Frame], settings: BagSettings) -> None:
     total = 0
     for frame in frames:
         count = math.prod(map(len, _lines(frame, settings)))
@@ -189,7 +214,6 @@ class _GridRules:
                 yield i, fault
 
     def set_faults(self, bags: list[list[Row]], which: SetId) -> Iterator[str]:
-        sequences = self._split.parts[which.part].values()
-        expected = sum(_label(frame) is not None for frames in sequences for frame in frames)
+        expected = sum(_fits(frame, self._settings) for frame in _labelled(self._split.parts[which.part]))
         if len(bags) != expected:
             yield f"has {len(bags)} bags, and its part of the data has {expected} frames"
