@@ -61,11 +61,13 @@ def test_without_the_extra_the_install_command_comes_before_any_work(monkeypatch
 @given(
     st.lists(st.integers(1, 6000), min_size=1, max_size=30),
     st.sampled_from([batches.no_padding, batches.to_similar_bags, batches.to_squares]),
+    st.booleans(),
 )
-def test_passes_hold_every_bag_once_and_are_bounded(sizes, padding):
+def test_passes_hold_every_bag_once_and_are_bounded(sizes, padding, shuffled):
+    shuffler = np.random.default_rng(0) if shuffled else None
     bags = Bags(np.repeat(range(len(sizes)), sizes), np.array(sizes))
     seen = []
-    for members, rows, mask in batches.passes(bags, np.arange(len(sizes)), padding):
+    for members, rows, mask in batches.passes(bags, np.arange(len(sizes)), padding, shuffler):
         assert (bags.X[rows] == members[:, None]).all()
         assert len(members) == 1 or rows.size <= 4096
         seen += rows[mask].tolist()

@@ -84,9 +84,8 @@ class TorchMIL(BagClassifier):
 
     needs_extra: ClassVar = "deep"
     _padding = staticmethod(no_padding)  # several of torchmil's models take a mask, but do not obey it everywhere
-    _is_plain: ClassVar = (
-        False  # whether the network is known to draw no random numbers, and to score without gradients
-    )
+    _is_plain: ClassVar = False  # whether the network is known to draw no random numbers and to score without gradients
+    _shuffles_instances: ClassVar = False  # in each training step
 
     def __init__(
         self,
@@ -151,7 +150,13 @@ class TorchMIL(BagClassifier):
         if decay == "auto":
             decay = min(_MAX_DECAY, _DECAY_FACTOR * bags.X.shape[1] / len(bags))
         schedule = Schedule(
-            self.learning_rate, decay, self.batch_size, self.max_epochs, self.patience, int(self.random_state)
+            self.learning_rate,
+            decay,
+            self.batch_size,
+            self.max_epochs,
+            self.patience,
+            int(self.random_state),
+            self._shuffles_instances,
         )
         with one_torch_thread():
             trainer = Trainer(

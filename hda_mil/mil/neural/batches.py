@@ -31,10 +31,13 @@ def to_squares(sizes: Array) -> Array:
     return np.ceil(np.sqrt(sizes)).astype(int) ** 2
 
 
-def passes(bags: Bags, chosen: Array, padding: Padding) -> Iterator[tuple[Array, Array, Array]]:
+def passes(
+    bags: Bags, chosen: Array, padding: Padding, shuffler: np.random.Generator | None = None
+) -> Iterator[tuple[Array, Array, Array]]:
     """Cut the chosen bags into passes. Yield each one's bags, its rows of `bags.X`, and which rows are not padding.
 
-    A bag is padded with its own instances, so that no maximum over the bag changes.
+    A bag is padded with its own instances, so that no maximum over the bag changes. With a `shuffler`, its instances
+    come in a random order.
     """
     lengths = padding(bags.sizes[chosen])
     for length in np.unique(lengths):
@@ -44,7 +47,11 @@ def passes(bags: Bags, chosen: Array, padding: Padding) -> Iterator[tuple[Array,
         for start in range(0, len(alike), count):
             members = alike[start : start + count]
             sizes = bags.sizes[members, None]
-            yield members, bags.starts[members, None] + places % sizes, places < sizes
+            instances, is_real = places % sizes, places < sizes
+            if shuffler is not None:
+                order = np.where(is_real, shuffler.random(is_real.shape), np.inf).argsort(axis=1)
+                instances = np.take_along_axis(order, instances, axis=1)
+            yield members, bags.starts[members, None] + instances, is_real
 
 
 def balanced_batches(indices: Array, positive: Array, batch_size: int, random: np.random.Generator) -> list[Array]:

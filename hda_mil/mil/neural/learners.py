@@ -226,8 +226,8 @@ class CLAM(_ReadyMade):
 class TransMIL(_ReadyMade):
     """TransMIL (Shao et al., 2021): a transformer of two layers over a bag's instances.
 
-    The instances are sorted by their features first, so their order makes no difference. An instance's score is the
-    score of a bag that holds it alone. It gets no label. This needs the extra `deep`.
+    The instances are shuffled in training, and sorted by their features for scoring, so the order given makes no
+    difference. An instance's score is that of a bag that holds it alone. It gets no label. This needs the extra `deep`.
 
     Parameters
     ----------
@@ -278,6 +278,7 @@ class TransMIL(_ReadyMade):
     """
 
     _padding = staticmethod(to_squares)
+    _shuffles_instances: ClassVar = True  # or its positional encoding would learn an order that means nothing
 
     def __init__(
         self,

@@ -25,6 +25,7 @@ class Schedule(NamedTuple):
     max_epochs: int
     patience: int
     seed: int
+    shuffles_instances: bool = False
 
 
 class Trainer:
@@ -76,9 +77,10 @@ class Trainer:
 
     def run_epoch(self, indices: Array) -> None:
         self.network.train()
+        shuffler = self._random if self._schedule.shuffles_instances else None
         for batch in balanced_batches(indices, self._positive, self._schedule.batch_size, self._random):
             self._optimiser.zero_grad()
-            for members, X, mask in self._passes(batch):
+            for members, X, mask in self._passes(batch, shuffler):
                 labels = torch.tensor(self._positive[members], dtype=torch.float32, device=self._device)
                 with self._own_random_numbers():
                     _, losses = call(self.network.compute_loss, X, mask, Y=labels)
@@ -98,8 +100,10 @@ class Trainer:
             return np.inf
         return float(np.logaddexp(0, -scores[positive]).mean() + np.logaddexp(0, scores[~positive]).mean()) / 2
 
-    def _passes(self, indices: Array) -> Iterator[tuple[Array, torch.Tensor, torch.Tensor]]:
-        for members, rows, mask in passes(self._bags, indices, self._padding):
+    def _passes(
+        self, indices: Array, shuffler: np.random.Generator | None = None
+    ) -> Iterator[tuple[Array, torch.Tensor, torch.Tensor]]:
+        for members, rows, mask in passes(self._bags, indices, self._padding, shuffler):
             X = torch.tensor(self._bags.X[rows], device=self._device)
             yield members, X, torch.tensor(mask, device=self._device)
 
