@@ -34,6 +34,8 @@ def in_turn_over_tracks(frames: list[Frame], episodes: Episodes, draws: Draws) -
 
 def in_turn_over_groups(frames: list[Frame]) -> list[Frame]:
     """The frames in their order, but a second still of any group only after the first of every group, and so on."""
+    if not any(frame.group for frame in frames):
+        return frames
     queues: defaultdict[object, list[int]] = defaultdict(list)
     for number, frame in enumerate(frames):
         queues[frame.group or number].append(number)
