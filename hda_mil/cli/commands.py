@@ -11,27 +11,22 @@ from typing import Any
 import click
 
 import hda_mil
+from hda_mil.cli.options import (
+    PATH,
+    data_argument,
+    jobs_option,
+    manifests_option,
+    moved_option,
+    out_option,
+    overwrite_option,
+    recipe_option,
+    run_argument,
+    scheduler_option,
+    set_option,
+)
 from hda_mil.cli.printing import inspection_text, sets_text
 from hda_mil.errors import InputError
 from hda_mil.formats.export_formats import EXPORT_FORMATS
-
-_PATH = click.Path(path_type=Path)
-data_argument = click.argument("data", type=_PATH)
-run_argument = click.argument("run", type=_PATH)
-out_option = click.option("--out", type=_PATH, required=True, metavar="RUN", help="The run folder.")
-moved_option = click.option("--data", type=_PATH, metavar="DATA", help="Where the data is, if it has moved.")
-recipe_option = click.option("--recipe", type=_PATH, metavar="FILE", help="Settings, in TOML.")
-set_option = click.option("--set", "changes", multiple=True, metavar="TABLE.KEY=VALUE", help="Change one setting.")
-jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use. [default: all]")
-manifests_option = click.option("--manifests", type=_PATH, metavar="DIR", help="Take these bags; do not sample.")
-overwrite_option = click.option("--overwrite", is_flag=True, help="Replace a run, or write beside other files.")
-scheduler_option = click.option(
-    "--scheduler",
-    metavar="ADDRESS",
-    help="Work on this Dask cluster.",
-    expose_value=False,
-    callback=lambda context, _, address: address and context.with_resource(hda_mil.cluster(address)),
-)
 
 
 class _BadInput(click.ClickException):
@@ -160,7 +155,7 @@ def verify(run: Path, data: Path | None, jobs: int | None) -> None:
 @main.command()
 @run_argument
 @click.option("--format", required=True, type=click.Choice(EXPORT_FORMATS, case_sensitive=False))
-@click.option("--out", type=_PATH, required=True, metavar="DIR")
+@click.option("--out", type=PATH, required=True, metavar="DIR")
 @moved_option
 @overwrite_option
 @jobs_option
@@ -170,7 +165,7 @@ def export(run: Path, **options: Any) -> None:
 
 
 @main.command()
-@click.argument("file", type=_PATH)
+@click.argument("file", type=PATH)
 @click.option("--methods", default="instance-margin,bag-margin,gamma-rule", show_default=True, metavar="A,B")
 @click.option("--kernels", default="linear,poly,rbf", show_default=True, metavar="A,B")
 @click.option("--scale/--no-scale", default=None, help="Standardise all features, or none. [default: auto]")
@@ -181,7 +176,7 @@ def export(run: Path, **options: Any) -> None:
 @click.option("--group", metavar="COLUMN", help="The column whose bags must stay in one fold, such as a patient's.")
 @click.option("--ignore", multiple=True, metavar="A,B", help="Columns that are not features.")
 @click.option("--keep", multiple=True, metavar="A,B", help="Columns that are features, although they look like ids.")
-@click.option("--out", type=_PATH, metavar="DIR", help="Where results.csv goes.")
+@click.option("--out", type=PATH, metavar="DIR", help="Where results.csv goes.")
 @overwrite_option
 @jobs_option
 @scheduler_option

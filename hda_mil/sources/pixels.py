@@ -71,6 +71,13 @@ def reading_order(place: tuple[str, str]) -> tuple[str, int, str]:
     return sequence, len(frame), frame
 
 
+def rescaled(pixels: Pixels, scale: float) -> Pixels:
+    if scale == 1:
+        return pixels
+    method = cv2.INTER_LINEAR_EXACT if scale > 1 else cv2.INTER_AREA
+    return np.asarray(cv2.resize(pixels, scaled_size(size_of(pixels), scale), interpolation=method), np.uint8)
+
+
 class FrameReader(ABC):
     def __init__(self, path: Path, source: PixelSource, scale: float) -> None:
         self.path, self._source, self._scale = path, source, scale
@@ -83,11 +90,7 @@ class FrameReader(ABC):
                     "{}, frame {}: is {}×{}, but the manifests were made for {}×{}. Use the frames that were "
                     "annotated, or build again.".format(self.path, frame, *size, *expected)
                 )
-            if self._scale == 1:
-                yield pixels
-            else:
-                method = cv2.INTER_LINEAR_EXACT if self._scale > 1 else cv2.INTER_AREA
-                yield np.asarray(cv2.resize(pixels, scaled_size(size, self._scale), interpolation=method), np.uint8)
+            yield rescaled(pixels, self._scale)
 
     def stamp(self) -> object:
         """Changes whenever the frames may have. Hashing hours of video would take longer than new features."""

@@ -1,0 +1,25 @@
+"""The arguments and options that several commands take."""
+
+from pathlib import Path
+
+import click
+
+import hda_mil
+
+PATH = click.Path(path_type=Path)
+data_argument = click.argument("data", type=PATH)
+run_argument = click.argument("run", type=PATH)
+out_option = click.option("--out", type=PATH, required=True, metavar="RUN", help="The run folder.")
+moved_option = click.option("--data", type=PATH, metavar="DATA", help="Where the data is, if it has moved.")
+recipe_option = click.option("--recipe", type=PATH, metavar="FILE", help="Settings, in TOML.")
+set_option = click.option("--set", "changes", multiple=True, metavar="TABLE.KEY=VALUE", help="Change one setting.")
+jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use. [default: all]")
+manifests_option = click.option("--manifests", type=PATH, metavar="DIR", help="Take these bags; do not sample.")
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace a run, or write beside other files.")
+scheduler_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Work on this Dask cluster.",
+    expose_value=False,
+    callback=lambda context, _, address: address and context.with_resource(hda_mil.cluster(address)),
+)
