@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hda_mil.core.geometry import Box
 from hda_mil.core.records import Size, scaled_size
 from hda_mil.errors import InputError
 from hda_mil.features.kinds.base import FeatureKind, FrameWindows, Vectors
@@ -27,6 +28,8 @@ class Tiling:
     """As `feature_kind(settings, window)` gives it."""
     stride: int
     scale: float
+    exclude: tuple[tuple[float, float, float, float], ...] = ()
+    """Regions that no window may touch: x, y, width and height in the picture's own pixels."""
 
     @property
     def window(self) -> int:
@@ -45,6 +48,8 @@ class Tiling:
                 f"{start}, which gives {len(xs) * len(ys):,} windows on {width * height:,} pixels. "
                 f"The limits are {MAX_WINDOWS:,} and {MAX_PIXELS:,}. Cut it into parts."
             )
+        if self.exclude and not len(self.corners((width, height))):
+            raise InputError(f"{start}, so that every window touches a region that the model excludes.")
 
     def lines(self, scaled: Size) -> tuple[list[int], list[int]]:
         """Where the columns and the rows of windows start, in a picture that has this size once it is scaled."""
@@ -52,8 +57,13 @@ class Tiling:
         return grid_lines(width, self.window, self.stride), grid_lines(height, self.window, self.stride)
 
     def corners(self, scaled: Size) -> Integers:
-        """The windows' top left pixels (x, y), row by row."""
-        return np.stack(np.meshgrid(*self.lines(scaled)), axis=-1, dtype=np.int64).reshape(-1, 2)
+        """The windows' top left pixels (x, y), row by row, without those that touch an excluded region."""
+        corners = np.stack(np.meshgrid(*self.lines(scaled)), axis=-1, dtype=np.int64).reshape(-1, 2)
+        for region in self.exclude:
+            box = Box(*region).scaled(self.scale, self.scale)
+            overlaps = (corners < (box.right, box.bottom)) & (corners + self.window > (box.x, box.y))
+            corners = corners[~overlaps.all(axis=1)]
+        return corners
 
     def bags(self, pictures: Iterable[Pixels]) -> list[Vectors]:
         """A bag for each of one or more pictures, with a row for each of its `corners`.
