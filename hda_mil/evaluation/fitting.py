@@ -11,7 +11,7 @@ from hda_mil.formats.bag_data import Array, BagData
 from hda_mil.mil.bags import Bags, as_bags
 from hda_mil.mil.base import BagClassifier
 from hda_mil.mil.folds import select_groups
-from hda_mil.mil.nesting import fit_with_groups
+from hda_mil.mil.nesting import fit_with_groups, skip_calibration
 from hda_mil.mil.svm.cache import KernelCache, sharing_order
 from hda_mil.mil.targets import UnknownPositiveError, as_instance_labels, as_labels
 from hda_mil.system.files import checksum, fingerprint
@@ -67,6 +67,7 @@ def fit_each(
         cache = KernelCache(training.bags)
     for position in sharing_order([candidate.settings for candidate in candidates]):
         method, model = candidates[position].method, candidates[position].estimator()
+        skip_calibration(model)  # no result uses probabilities
         if method.without_details and not details:
             model.set_params(**method.without_details)
         extras: dict[str, Any] = {}

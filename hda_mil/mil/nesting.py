@@ -4,16 +4,38 @@ import inspect
 from typing import Any
 
 import sklearn
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from hda_mil.mil.bags import Array
+from hda_mil.mil.base import BagClassifier
+
+_SEARCHES = GridSearchCV, RandomizedSearchCV
+_SCORINGS_WITHOUT_PROBABILITIES = (
+    *(None, "accuracy", "balanced_accuracy", "f1", "precision", "recall", "matthews_corrcoef"),
+    *("roc_auc", "average_precision"),
+)
 
 
 def parts_of(estimator: Any) -> list[Any]:
     """The estimator and its parameters at every depth, among which are the estimators and splitters within it."""
     parameters = estimator.get_params(deep=True) if hasattr(estimator, "get_params") else {}
     return [estimator, *(value for value in parameters.values() if not isinstance(value, type))]
+
+
+def skip_calibration(estimator: Any) -> None:
+    """Turn off the probabilities of a learner, also at the end of a pipeline or in a search. Pass a clone.
+
+    A learner in any other wrapper keeps them, since the wrapper may need them, as a soft vote does.
+    """
+    if isinstance(estimator, BagClassifier):
+        estimator.probability = False
+    elif isinstance(estimator, Pipeline):
+        skip_calibration(estimator[-1])
+    elif isinstance(estimator, _SEARCHES) and estimator.scoring in _SCORINGS_WITHOUT_PROBABILITIES:
+        skip_calibration(estimator.estimator)
 
 
 def fit_with_groups(estimator: Any, X: Any, y: Array, groups: Array | None, **extras: Any) -> Any:

@@ -65,6 +65,14 @@ def _position_of_positive(classes: list[Any], positive: Any) -> int:
     return classes.index(positive)
 
 
+def as_groups(groups: ArrayLike | None, bags: Bags) -> Array | None:
+    if groups is None:
+        return None
+    if np.shape(groups) != (len(bags),):
+        raise InputError(f"groups has shape {np.shape(groups)}. Give one group for each of {len(bags)} bags.")
+    return np.asarray(groups)
+
+
 def as_instance_labels(labels: Array, negative_and_positive: Array) -> Array:
     """Whether each instance is positive. Its label is one of the bags' two, or else 1 against 0 or −1."""
     found = set(labels.tolist())

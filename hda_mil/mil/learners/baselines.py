@@ -8,12 +8,14 @@ from numpy.typing import ArrayLike
 from hda_mil.errors import InputError
 from hda_mil.mil.bags import Array, BagsLike
 from hda_mil.mil.base import InstanceClassifier
+from hda_mil.mil.folds import folds_if_possible
 from hda_mil.mil.learners.kernel_learner import KernelLearner
 from hda_mil.mil.scaling import Scaler
+from hda_mil.mil.sigmoid import Sigmoid
 from hda_mil.mil.svm.cache import KernelCache
 from hda_mil.mil.svm.kernels import Kernel, blocks
 from hda_mil.mil.svm.machines import signs
-from hda_mil.mil.targets import as_instance_labels
+from hda_mil.mil.targets import as_groups, as_instance_labels
 
 
 class SingleInstanceSVM(KernelLearner, InstanceClassifier):
@@ -38,6 +40,8 @@ class SingleInstanceSVM(KernelLearner, InstanceClassifier):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
 
     Attributes
     ----------
@@ -45,6 +49,8 @@ class SingleInstanceSVM(KernelLearner, InstanceClassifier):
         The support vectors, their coefficients and the intercept.
     approximate_ : bool
         Whether Nyström features were used.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -93,6 +99,8 @@ class SupervisedSVM(SingleInstanceSVM):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
 
     Attributes
     ----------
@@ -100,6 +108,8 @@ class SupervisedSVM(SingleInstanceSVM):
         The support vectors, their coefficients and the intercept.
     approximate_ : bool
         Whether Nyström features were used.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -130,7 +140,7 @@ class SupervisedSVM(SingleInstanceSVM):
         bags : list of arrays of shape (instances, features)
         y : array-like of shape (bags,)
         groups : array-like of shape (bags,), default=None
-            Not used.
+            The bags of a group stay in the same fold.
         instance_labels : list of arrays of shape (instances,)
             Required. They hold the same two labels as `y`, or 0 and 1.
 
@@ -146,7 +156,17 @@ class SupervisedSVM(SingleInstanceSVM):
         if np.ptp(targets) == 0:
             raise InputError("The supervised reference needs both positive and negative instance_labels.")
         machine = self._machine(cache)
-        self.svm_ = machine.fitted_svm(machine.fit(targets, self._costs(positive)))
+        costs = self._costs(positive)
+        on_all = machine.fit(targets, costs)
+        self.svm_ = machine.fitted_svm(on_all)
+        if self.probability:
+            scores = cache.bags.max(on_all.scores)
+            for _, held_out in folds_if_possible(positive, as_groups(groups, cache.bags), 3, seed=0):
+                of_fold = targets.copy()
+                of_fold[cache.bags.rows_of(held_out)] = 0
+                if of_fold.min() < 0 < of_fold.max():
+                    scores[held_out] = cache.bags.max(machine.fit(of_fold, costs, start=on_all).scores)[held_out]
+            self.calibration_ = Sigmoid.fit_rising(scores, positive)
         return self
 
 
@@ -174,6 +194,8 @@ class SetKernelSVM(KernelLearner):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
 
     Attributes
     ----------
@@ -181,6 +203,8 @@ class SetKernelSVM(KernelLearner):
         The support vectors, their coefficients and the intercept.
     approximate_ : bool
         Whether Nyström features were used.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label

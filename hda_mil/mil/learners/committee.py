@@ -57,7 +57,7 @@ class Committee(NamedTuple):
 
         bags, space = cache.bags, cache.space(scale)
         scaled = Bags(space.points, bags.sizes)
-        bag_margin = BagMarginSVM(C=10, scale=scale).fit(cache, positive)
+        bag_margin = BagMarginSVM(C=10, scale=scale, probability=False).fit(cache, positive)
         witnesses = bags.starts + bag_margin.training_witnesses_
         negatives = random.permutation(np.flatnonzero(~bags.spread(positive)))[:_MAX_NEGATIVES]
         instances = np.concatenate([witnesses[positive], negatives])
@@ -69,9 +69,9 @@ class Committee(NamedTuple):
             diluted_forest=forest(np.vstack([summaries, diluted_summaries]), np.tile(positive, 2), trees // 2),
             bag_margin=bag_margin,
             witness_forest=forest(space.points[instances], bags.spread(positive)[instances], trees // 3),
-            set_kernel=SetKernelSVM(C=10, width=0.25, scale=scale).fit(cache, positive),
-            single_instance=SingleInstanceSVM(C=10, width=0.25, scale=scale).fit(cache, positive),
-            narrow_bag_margin=BagMarginSVM(C=10, width=0.25, scale=scale).fit(cache, positive),
+            set_kernel=SetKernelSVM(C=10, width=0.25, scale=scale, probability=False).fit(cache, positive),
+            single_instance=SingleInstanceSVM(C=10, width=0.25, scale=scale, probability=False).fit(cache, positive),
+            narrow_bag_margin=BagMarginSVM(C=10, width=0.25, scale=scale, probability=False).fit(cache, positive),
         )
 
     def pool_support_vectors(self, points: Array) -> None:

@@ -52,6 +52,8 @@ class MILES(BagClassifier):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
 
     Attributes
     ----------
@@ -67,6 +69,8 @@ class MILES(BagClassifier):
         The scaling of the features.
     approximate_ : bool
         Whether only a random part of the instances was considered, as happens past four million similarities.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -91,12 +95,14 @@ class MILES(BagClassifier):
         class_weight: ClassWeight = "balanced",
         scale: Scale = "auto",
         positive: Any = None,
+        probability: bool = True,
     ) -> None:
         self.C = C
         self.width = width
         self.class_weight = class_weight
         self.scale = scale
         self.positive = positive
+        self.probability = probability
 
     def _fit(self, cache: KernelCache, positive: Array, groups: Array | None) -> None:
         check_positive("width", self.width)
@@ -152,6 +158,8 @@ class MInD(KernelLearner):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
 
     Attributes
     ----------
@@ -163,6 +171,8 @@ class MInD(KernelLearner):
         The support vectors, their coefficients and the intercept.
     approximate_ : bool
         Whether some bags were left out of the prototypes, or Nyström features were used.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -190,6 +200,7 @@ class MInD(KernelLearner):
         approximate: Approximate = "auto",
         scale: Scale = "auto",
         positive: Any = None,
+        probability: bool = True,
     ) -> None:
         super().__init__(
             C,
@@ -200,6 +211,7 @@ class MInD(KernelLearner):
             approximate=approximate,
             scale=scale,
             positive=positive,
+            probability=probability,
         )
 
     def _fit(self, cache: KernelCache, positive: Array, groups: Array | None) -> None:

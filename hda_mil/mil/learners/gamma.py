@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from hda_mil.errors import InputError
-from hda_mil.mil.bags import Array, BagsLike
+from hda_mil.mil.bags import Array, Bags, BagsLike
 from hda_mil.mil.base import InstanceClassifier
 from hda_mil.mil.checks import check_choice
 from hda_mil.mil.folds import Fold, folds_if_possible, select_groups
@@ -15,6 +15,7 @@ from hda_mil.mil.learners.kernel_learner import Approximate, ClassWeight, Kernel
 from hda_mil.mil.learners.posteriors import ClassifierPosterior
 from hda_mil.mil.learners.rules import RULES, AlphaEstimator, Rule, concept_posterior, concept_score, estimate_alpha
 from hda_mil.mil.scaling import Scale
+from hda_mil.mil.sigmoid import Sigmoid
 from hda_mil.mil.svm.cache import KernelCache
 from hda_mil.mil.svm.fitted import CalibratedSVM
 from hda_mil.mil.svm.kernels import KernelName
@@ -49,6 +50,8 @@ class GammaRule(KernelLearner, InstanceClassifier):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba` on the folds that also give `alpha_`. It changes no other result.
     classifier : scikit-learn classifier, default=None
         Used in place of the SVM. With `scale=False` it gets the raw features.
     rule : {"gamma", "sum", "product", "presence", "vote", "mean"}, default="gamma"
@@ -59,7 +62,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
     alpha_classifier : scikit-learn classifier, default=None
         Gives the posteriors from which α is estimated. By default the main classifier does.
     report_alpha : bool, default=True
-        False leaves an estimated `alpha_` as NaN, which saves five fits and changes no prediction.
+        False leaves an estimated `alpha_` as NaN. With `probability=False` that saves five fits.
     random_state : int, default=0
         The seed of the folds.
 
@@ -76,6 +79,8 @@ class GammaRule(KernelLearner, InstanceClassifier):
         The fitted classifier of instances.
     approximate_ : bool
         Whether Nyström features were used. It is set only if the default SVM was fitted.
+    calibration_ : dict
+        For each rule, the `Sigmoid` that turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -107,6 +112,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
         approximate: Approximate = "auto",
         scale: Scale = "auto",
         positive: Any = None,
+        probability: bool = True,
         classifier: Any = None,
         rule: Rule = "gamma",
         alpha: float | AlphaEstimator = "threshold",
@@ -123,6 +129,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
             approximate=approximate,
             scale=scale,
             positive=positive,
+            probability=probability,
         )
         self.classifier = classifier
         self.rule = rule
@@ -134,8 +141,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
     def rule_scores(self, bags: BagsLike) -> dict[Rule, Array]:
         """Return, under each rule's name, its score for each bag. A score is above 0 for a positive bag."""
         cache = self._checked(bags)
-        log_odds = self._log_odds(cache)
-        return {name: rule(cache.bags, log_odds, self.decision_alpha_, self.beta_) for name, rule in RULES.items()}
+        return self._apply_rules(cache.bags, self._log_odds(cache))
 
     def bag_posteriors(self, bags: BagsLike) -> list[Array]:
         """Return an array for each bag with P(+|x), the probability that an instance comes from a positive bag."""
@@ -163,12 +169,32 @@ class GammaRule(KernelLearner, InstanceClassifier):
             self.alpha_ = self.decision_alpha_ = float(estimator)
             return
 
+        classifier = self.classifier if self.alpha_classifier is None else self.alpha_classifier
+
         def estimate(folds: list[Fold]) -> float:
-            log_odds = self._held_out_log_odds(cache, positive, instance_groups, folds)
+            log_odds = self._held_out_log_odds(classifier, cache, positive, groups, folds)
             return estimate_alpha(expit(log_odds), labels, self.beta_, estimator)
 
         self.decision_alpha_ = estimate(self._folds_over_instances(cache, positive))
         self.alpha_ = estimate(self._folds_over_bags(cache, positive, groups)) if self.report_alpha else np.nan
+
+    def _calibrate(self, cache: KernelCache, positive: Array, groups: Array | None) -> dict[Rule, Sigmoid]:
+        """Every rule gets a sigmoid, since `rule` can be changed after the fit."""
+        folds = self._folds_over_bags(cache, positive, groups)
+        if isinstance(self.posterior_, CalibratedSVM):
+            _, scores = self._calibrated_svm(cache, positive, folds)
+            log_odds = self.posterior_.sigmoid.log_odds(scores)  # as the fitted rules will see new bags
+        else:
+            log_odds = self._held_out_log_odds(self.classifier, cache, positive, groups, folds)
+        by_rule = self._apply_rules(cache.bags, log_odds)
+        return {name: Sigmoid.fit_rising(scores, positive) for name, scores in by_rule.items()}
+
+    def _sigmoid(self) -> Sigmoid:
+        check_choice("rule", self.rule, tuple(RULES))
+        return self.calibration_[self.rule]
+
+    def _apply_rules(self, bags: Bags, log_odds: Array) -> dict[Rule, Array]:
+        return {name: rule(bags, log_odds, self.decision_alpha_, self.beta_) for name, rule in RULES.items()}
 
     def _check_alpha(self) -> None:
         is_share = isinstance(self.alpha, Real) and 0 < self.alpha <= 1
@@ -176,23 +202,23 @@ class GammaRule(KernelLearner, InstanceClassifier):
             raise InputError(f"alpha must be above 0 and at most 1, 'threshold' or 'ratio', not {self.alpha!r}.")
 
     def _held_out_log_odds(
-        self, cache: KernelCache, positive: Array, instance_groups: Array | None, folds: list[Fold]
+        self, classifier: Any, cache: KernelCache, positive: Array, groups: Array | None, folds: list[Fold]
     ) -> Array:
-        """Each training instance's log-odds from a classifier that has not seen it. α is estimated from these."""
-        classifier = self.classifier if self.alpha_classifier is None else self.alpha_classifier
+        """Each training instance's log-odds from a classifier that has not seen it. None stands for the SVM."""
         if classifier is None:
-            _, log_odds = self._calibrated_svm(cache, positive, folds)
-            return log_odds
+            calibrated, scores = self._calibrated_svm(cache, positive, folds)
+            return calibrated.sigmoid.log_odds(scores)
+        instance_groups = None if groups is None else cache.bags.spread(groups)
         X, labels = cache.bags.X, cache.bags.spread(positive)
         log_odds = np.empty(len(X))
         for train, held_out in folds:
-            groups = select_groups(instance_groups, train)
-            posterior = ClassifierPosterior.fit(classifier, X[train], labels[train], groups, self.scale)
+            training_groups = select_groups(instance_groups, train)
+            posterior = ClassifierPosterior.fit(classifier, X[train], labels[train], training_groups, self.scale)
             log_odds[held_out] = posterior.log_odds(X[held_out])
         return log_odds
 
     def _calibrated_svm(self, cache: KernelCache, positive: Array, folds: list[Fold]) -> tuple[CalibratedSVM, Array]:
-        """The SVM with a sigmoid fitted out of fold, and the out-of-fold log-odds."""
+        """The SVM with a sigmoid fitted out of fold, and the out-of-fold scores."""
         machine, costs = self._machine(cache), self._costs_for_bag_labels(positive)
 
         def calibrate() -> tuple[CalibratedSVM, Array]:
@@ -203,8 +229,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
                 targets = np.zeros(len(labels), np.int8)
                 targets[train] = signs(labels[train])
                 scores[held_out] = machine.fit(targets, costs, start=on_all).scores[held_out]
-            calibrated = CalibratedSVM.fit(machine.fitted_svm(on_all), scores, labels)
-            return calibrated, calibrated.log_odds(scores)
+            return CalibratedSVM(machine.fitted_svm(on_all), Sigmoid.fit(scores, labels)), scores
 
         # Every rule asks for the same two sets of folds, so the entry keeps a result for each set.
         by_folds = cache.calibrations.get((machine.cache_key, costs, positive.tobytes()), dict)
@@ -238,7 +263,7 @@ class GammaRule(KernelLearner, InstanceClassifier):
     def _log_odds(self, cache: KernelCache) -> Array:
         """The log-odds of P(+|x) for each instance."""
         if isinstance(self.posterior_, CalibratedSVM):
-            return self.posterior_.log_odds(cache.scores(self.posterior_.svm))
+            return self.posterior_.sigmoid.log_odds(cache.scores(self.posterior_.svm))
         return self.posterior_.log_odds(cache.bags.X)
 
     def _score_instances(self, cache: KernelCache) -> Array:

@@ -47,6 +47,7 @@ class KernelLearner(BagClassifier):
         approximate: Approximate = "auto",
         scale: Scale = "auto",
         positive: Any = None,
+        probability: bool = True,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -56,6 +57,7 @@ class KernelLearner(BagClassifier):
         self.approximate = approximate
         self.scale = scale
         self.positive = positive
+        self.probability = probability
 
     def _space(self, cache: KernelCache) -> Space:
         return cache.space(self.scale)

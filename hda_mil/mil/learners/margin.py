@@ -34,6 +34,7 @@ class _AlternatingSVM(KernelLearner, InstanceClassifier):
         approximate: Approximate = "auto",
         scale: Scale = "auto",
         positive: Any = None,
+        probability: bool = True,
         max_iter: int = 100,
     ) -> None:
         super().__init__(
@@ -45,6 +46,7 @@ class _AlternatingSVM(KernelLearner, InstanceClassifier):
             approximate=approximate,
             scale=scale,
             positive=positive,
+            probability=probability,
         )
         self.max_iter = max_iter
 
@@ -111,6 +113,8 @@ class InstanceMarginSVM(_AlternatingSVM):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
     max_iter : int, default=100
         The largest number of fits after the first.
 
@@ -128,6 +132,8 @@ class InstanceMarginSVM(_AlternatingSVM):
         The primal objective of the SVM that was kept.
     training_witnesses_ : ndarray of shape (bags,)
         The index, within each training bag, of the instance with the highest score.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -181,6 +187,8 @@ class BagMarginSVM(_AlternatingSVM):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
     max_iter : int, default=100
         The largest number of fits after the first.
     start : {"kernel-mean", "feature-mean"}, default="kernel-mean"
@@ -201,6 +209,8 @@ class BagMarginSVM(_AlternatingSVM):
         The primal objective of the SVM that was kept.
     training_witnesses_ : ndarray of shape (bags,)
         The index, within each training bag, of the instance with the highest score.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -230,6 +240,7 @@ class BagMarginSVM(_AlternatingSVM):
         approximate: Approximate = "auto",
         scale: Scale = "auto",
         positive: Any = None,
+        probability: bool = True,
         max_iter: int = 100,
         start: Start = "kernel-mean",
     ) -> None:
@@ -242,6 +253,7 @@ class BagMarginSVM(_AlternatingSVM):
             approximate=approximate,
             scale=scale,
             positive=positive,
+            probability=probability,
             max_iter=max_iter,
         )
         self.start = start

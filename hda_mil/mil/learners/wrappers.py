@@ -12,7 +12,8 @@ from hda_mil.errors import InputError
 from hda_mil.mil.bags import Array, BagsLike, stack_bags
 from hda_mil.mil.base import BagClassifier
 from hda_mil.mil.folds import select_groups, stratified_folds
-from hda_mil.mil.nesting import fit_with_groups, parts_of
+from hda_mil.mil.nesting import fit_with_groups, parts_of, skip_calibration
+from hda_mil.mil.sigmoid import Sigmoid
 from hda_mil.mil.svm.cache import KernelCache
 
 
@@ -84,6 +85,8 @@ class TunedThreshold(BagClassifier):
         The number of folds. Fewer are used if a class has fewer bags or groups.
     positive : label, default=None
         The label of the bags that hold the concept. It may be given here or to the learner.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba` on the same folds. It changes no other result.
     random_state : int, default=0
         The seed of the folds.
 
@@ -93,6 +96,10 @@ class TunedThreshold(BagClassifier):
         The learner's score for the concept above which a bag is positive.
     estimator_ : estimator
         The learner, fitted to all training bags.
+    held_out_scores_ : ndarray of shape (bags,)
+        Each training bag's score for the concept, from the fold that held it out.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -109,10 +116,13 @@ class TunedThreshold(BagClassifier):
     [1, 0]
     """
 
-    def __init__(self, estimator: Any, *, folds: int = 5, positive: Any = None, random_state: int = 0) -> None:
+    def __init__(
+        self, estimator: Any, *, folds: int = 5, positive: Any = None, probability: bool = True, random_state: int = 0
+    ) -> None:
         self.estimator = estimator
         self.folds = folds
         self.positive = positive
+        self.probability = probability
         self.random_state = random_state
 
     @_inner_has("predict_instances")  # type: ignore[untyped-decorator]
@@ -138,6 +148,7 @@ class TunedThreshold(BagClassifier):
 
         def fitted(indices: Array) -> Any:
             estimator = clone(self.estimator)
+            skip_calibration(estimator)
             for learner in _learners_in(estimator):
                 learner.positive = self._named_positive()
             labels = self._labels(positive[indices])
@@ -146,8 +157,12 @@ class TunedThreshold(BagClassifier):
         scores = np.empty(len(bags))
         for train, held_out in stratified_folds(positive, groups, self.folds, self.random_state):
             scores[held_out] = fitted(train).decision_function(list(bags.select(held_out))) * self._orientation
+        self.held_out_scores_ = scores
         self.threshold_ = best_threshold(scores, positive)
         self.estimator_ = fitted(np.arange(len(bags)))
+
+    def _calibrate(self, cache: KernelCache, positive: Array, groups: Array | None) -> Sigmoid:
+        return Sigmoid.fit_rising(self.held_out_scores_ - self.threshold_, positive)
 
     def _score_bags(self, cache: KernelCache) -> Array:
         return self.estimator_.decision_function(list(cache.bags)) * self._orientation - self.threshold_

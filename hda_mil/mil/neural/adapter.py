@@ -13,6 +13,7 @@ from hda_mil.mil.checks import check_positive
 from hda_mil.mil.folds import Fold, folds_if_possible
 from hda_mil.mil.neural.batches import canonical_order, no_padding
 from hda_mil.mil.scaling import Scale
+from hda_mil.mil.sigmoid import Sigmoid
 from hda_mil.mil.svm.cache import KernelCache
 from hda_mil.system.deep import one_torch_thread, require_deep
 
@@ -53,6 +54,8 @@ class TorchMIL(BagClassifier):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba` on the held-out bags. It changes no other result.
     random_state : int, default=0
         The seed of the first weights, the batches and the held-out bags.
 
@@ -66,6 +69,8 @@ class TorchMIL(BagClassifier):
         The number of epochs that were run.
     scaler_ : Scaler
         The scaling of the features.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -99,6 +104,7 @@ class TorchMIL(BagClassifier):
         patience: int = 5,
         scale: Scale = "auto",
         positive: Any = None,
+        probability: bool = True,
         random_state: int = 0,
     ) -> None:
         self.model = model
@@ -110,6 +116,7 @@ class TorchMIL(BagClassifier):
         self.patience = patience
         self.scale = scale
         self.positive = positive
+        self.probability = probability
         self.random_state = random_state
 
     def score_instances(self, bags: BagsLike | KernelCache) -> list[Array]:
@@ -170,6 +177,11 @@ class TorchMIL(BagClassifier):
             self.held_out_losses_ = trainer.train(_stopping_fold(positive, groups, schedule.seed))
         self.network_ = trainer.network
         self.n_iter_ = len(self.held_out_losses_)
+
+    def _calibrate(self, cache: KernelCache, positive: Array, groups: Array | None) -> Sigmoid:
+        """The network was not trained on the bags that decided when to stop, so they serve, with no new training."""
+        _, held_out = _stopping_fold(positive, groups, int(self.random_state))
+        return Sigmoid.fit_rising(self._score_bags(KernelCache(cache.bags.select(held_out))), positive[held_out])
 
     def _score_bags(self, cache: KernelCache) -> Array:
         bag_scores, _ = self._scores(cache)

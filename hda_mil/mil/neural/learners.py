@@ -31,6 +31,7 @@ class _ReadyMade(TorchMIL):
         patience: int = 5,
         scale: Scale = "auto",
         positive: Any = None,
+        probability: bool = True,
         random_state: int = 0,
     ) -> None:
         self.hidden = hidden
@@ -41,6 +42,7 @@ class _ReadyMade(TorchMIL):
         self.patience = patience
         self.scale = scale
         self.positive = positive
+        self.probability = probability
         self.random_state = random_state
 
     def _embedded(self, model: Any, features: int, **arguments: Any) -> Any:
@@ -76,6 +78,8 @@ class ABMIL(_ReadyMade):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba` on the held-out bags. It changes no other result.
     random_state : int, default=0
         The seed of the first weights, the batches and the held-out bags.
 
@@ -89,6 +93,8 @@ class ABMIL(_ReadyMade):
         The number of epochs that were run.
     scaler_ : Scaler
         The scaling of the features.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -133,6 +139,8 @@ class DSMIL(_ReadyMade):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba` on the held-out bags. It changes no other result.
     random_state : int, default=0
         The seed of the first weights, the batches and the held-out bags.
 
@@ -146,6 +154,8 @@ class DSMIL(_ReadyMade):
         The number of epochs that were run.
     scaler_ : Scaler
         The scaling of the features.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -190,6 +200,8 @@ class CLAM(_ReadyMade):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba` on the held-out bags. It changes no other result.
     random_state : int, default=0
         The seed of the first weights, the batches and the held-out bags.
 
@@ -203,6 +215,8 @@ class CLAM(_ReadyMade):
         The number of epochs that were run.
     scaler_ : Scaler
         The scaling of the features.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -248,6 +262,8 @@ class TransMIL(_ReadyMade):
         divides sparse ones by their typical value other than 0.
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
+    probability : bool, default=True
+        Whether to calibrate `predict_proba` on the held-out bags. It changes no other result.
     random_state : int, default=0
         The seed of the first weights, the batches and the held-out bags.
 
@@ -261,6 +277,8 @@ class TransMIL(_ReadyMade):
         The number of epochs that were run.
     scaler_ : Scaler
         The scaling of the features.
+    calibration_ : Sigmoid
+        Turns a bag's score into the log-odds of the positive class.
     classes_ : ndarray of shape (2,)
         The two labels, sorted.
     positive_class_ : label
@@ -291,6 +309,7 @@ class TransMIL(_ReadyMade):
         patience: int = 5,
         scale: Scale = "auto",
         positive: Any = None,
+        probability: bool = True,
         random_state: int = 0,
     ) -> None:
         super().__init__(
@@ -302,6 +321,7 @@ class TransMIL(_ReadyMade):
             patience=patience,
             scale=scale,
             positive=positive,
+            probability=probability,
             random_state=random_state,
         )
 

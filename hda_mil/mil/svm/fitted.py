@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, logit
 
 from hda_mil.mil.bags import Array
 from hda_mil.mil.scaling import Scaler
+from hda_mil.mil.sigmoid import Sigmoid
 from hda_mil.mil.svm.kernels import Kernel, blocks
 
 
@@ -54,28 +52,7 @@ def pool_support_vectors(svms: Sequence[FittedSVM], points: Array) -> list[Fitte
 
 @dataclass(frozen=True, eq=False)
 class CalibratedSVM:
-    """An SVM with Platt's sigmoid: the log-odds of the positive class are slope × score + offset."""
+    """An SVM, and the sigmoid that turns its scores into log-odds."""
 
     svm: FittedSVM
-    slope: float
-    offset: float
-
-    @classmethod
-    def fit(cls, svm: FittedSVM, held_out_scores: Array, positive: Array) -> Self:
-        """Fit the sigmoid. Platt's softened targets keep the slope finite even if no scores of the classes overlap."""
-        positive_target = 1 - 1 / (positive.sum() + 2)
-        negative_target = 1 / ((~positive).sum() + 2)
-        targets = np.where(positive, positive_target, negative_target)
-        mean, deviation = held_out_scores.mean(), held_out_scores.std() or 1.0
-        design = np.column_stack([(held_out_scores - mean) / deviation, np.ones(len(targets))])
-
-        def loss_and_gradient(weights: Array) -> tuple[float, Array]:
-            log_odds = design @ weights
-            cross_entropy = np.mean(np.logaddexp(0, log_odds) - targets * log_odds)
-            return cross_entropy, (expit(log_odds) - targets) @ design / len(targets)
-
-        slope, offset = minimize(loss_and_gradient, [1, logit(targets.mean())], jac=True, method="L-BFGS-B").x
-        return cls(svm, slope / deviation, offset - slope * mean / deviation)
-
-    def log_odds(self, scores: Array) -> Array:
-        return self.slope * scores + self.offset
+    sigmoid: Sigmoid
