@@ -21,8 +21,10 @@ _HOMES = {
     "extract_features": "stages.features",
     "inspect": "stages.inspect",
     "load_bags": "sources.bag_files",
+    "load_model": "models.file",
     "paper_tables": "stages.evaluate",
     "run_study": "stages.run",
+    "train": "stages.train",
     "verify": "stages.verify",
     "write_report": "stages.report",
 }
@@ -30,6 +32,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from hda_mil.errors import InputError as InputError
     from hda_mil.formats.bag_data import BagData as BagData
+    from hda_mil.models.file import load_model as load_model
     from hda_mil.recipe import Recipe as Recipe
     from hda_mil.sources.bag_files import load_bags as load_bags
     from hda_mil.stages.build import build as build
@@ -42,6 +45,7 @@ if TYPE_CHECKING:
     from hda_mil.stages.report import write_report as write_report
     from hda_mil.stages.run import demo as demo
     from hda_mil.stages.run import run_study as run_study
+    from hda_mil.stages.train import train as train
     from hda_mil.stages.verify import verify as verify
     from hda_mil.system.parallel import cluster as cluster
 

@@ -1,5 +1,8 @@
 """The command line: arguments in, one library call, a table out."""
 
 from hda_mil.cli.commands import main
+from hda_mil.cli.train import train
+
+main.add_command(train)
 
 __all__ = ["main"]

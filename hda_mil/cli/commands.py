@@ -13,6 +13,7 @@ import click
 import hda_mil
 from hda_mil.cli.options import (
     PATH,
+    column_options,
     data_argument,
     jobs_option,
     manifests_option,
@@ -172,10 +173,7 @@ def export(run: Path, **options: Any) -> None:
 @click.option("--folds", default=10, show_default=True)
 @click.option("--repeats", default=10, show_default=True)
 @click.option("--seed", default=0, show_default=True)
-@click.option("--positive", metavar="LABEL", help="The positive label, where the file does not make it plain.")
-@click.option("--group", metavar="COLUMN", help="The column whose bags must stay in one fold, such as a patient's.")
-@click.option("--ignore", multiple=True, metavar="A,B", help="Columns that are not features.")
-@click.option("--keep", multiple=True, metavar="A,B", help="Columns that are features, although they look like ids.")
+@column_options
 @click.option("--out", type=PATH, metavar="DIR", help="Where results.csv goes.")
 @overwrite_option
 @jobs_option

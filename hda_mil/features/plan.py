@@ -65,7 +65,7 @@ def plan_sets(manifests: Iterable[Records], readers: Mapping[str, FrameReader]) 
     frame_starts = np.searchsorted(distinct[:, 0], range(1, len(frames)))
     corners_by_frame = np.split(np.ascontiguousarray(distinct[:, 1:]), frame_starts)
     set_starts = np.cumsum([len(each) for each in windows_of_sets[:-1]], dtype=int)
-    return Plan(_tasks(frames, corners_by_frame, readers), np.split(window_of_row, set_starts), labels)
+    return Plan(frame_tasks(frames, corners_by_frame, readers), np.split(window_of_row, set_starts), labels)
 
 
 def _parts(frames: list[str], reader: FrameReader, length: int) -> Iterator[list[str]]:
@@ -103,7 +103,8 @@ def _distinct_rows(table: Integers) -> tuple[Integers, Integers]:
     return np.column_stack(np.unravel_index(distinct, shape)), places
 
 
-def _tasks(frames: list[FrameName], corners: list[Integers], readers: Mapping[str, FrameReader]) -> list[Task]:
+def frame_tasks(frames: list[FrameName], corners: list[Integers], readers: Mapping[str, FrameReader]) -> list[Task]:
+    """`frames` are in `reading_order`, and `corners` has the windows of each."""
     windows_in_frame = sum(map(len, corners)) / len(frames)
     frames_in_task = max(1, min(_FRAMES_IN_TASK, int(_WINDOWS_IN_TASK / windows_in_frame)))
     tasks = []

@@ -36,6 +36,8 @@ class BagData:
         Bags with the same value, such as one patient's, stay in one fold.
     left_out : tuple of str
         The file's columns that were not used.
+    classes : tuple, or None
+        The negative and the positive label as the file has them, if it has both.
 
     Examples
     --------
@@ -51,6 +53,7 @@ class BagData:
     instance_labels: list[Array] | None = None
     groups: Array | None = None
     left_out: tuple[str, ...] = ()
+    classes: tuple[Any, Any] | None = None
 
     def summary(self) -> str:
         """What was found, in a line or two."""
@@ -77,10 +80,11 @@ class BagData:
             unlabelled = cls.from_rows(place, X, bag_id, np.zeros_like(of_instances), of_instances, group)
             return unlabelled._labelled_by(rule)
         labels = binary_labels(place, columns["bag_label"], positive)
-        if "instance_label" not in columns:
-            return cls.from_rows(place, X, bag_id, labels, None, group)
-        of_instances = binary_labels(place, columns["instance_label"], positive, of_instances=True)
-        return cls.from_rows(place, X, bag_id, labels, of_instances, group)
+        known = None
+        if "instance_label" in columns:
+            known = binary_labels(place, columns["instance_label"], positive, of_instances=True)
+        data = cls.from_rows(place, X, bag_id, labels, known, group)
+        return replace(data, classes=class_names(columns["bag_label"], labels))
 
     def _labelled_by(self, rule: BagRule) -> Self:
         """Label each bag from its instances. If they all just repeat their bag's label, their labels are dropped."""
@@ -157,6 +161,16 @@ def bag_names(cells: Sequence[str]) -> Array:
     if all(re.fullmatch(r"\d{1,9}\.\d+(e\+0\d)?", cell, re.ASCII) and float(cell).is_integer() for cell in set(cells)):
         return np.array(cells, float).astype(np.int64)  # such as `3.0`, from a matrix of floats
     return np.array(cells)
+
+
+def class_names(cells: Sequence[str] | Array, labels: Array) -> tuple[Any, Any] | None:
+    """How the cells first spell the labels 0 and 1. Whole numbers become integers."""
+    if labels.all() or not labels.any():
+        return None
+    negative, positive = (str(cells[int(row)]).strip() for row in (labels.argmin(), labels.argmax()))
+    if all(re.fullmatch(r"[+-]?\d{1,9}(\.0*)?", name, re.ASCII) for name in (negative, positive)):
+        return int(float(negative)), int(float(positive))
+    return negative, positive
 
 
 def binary_labels(

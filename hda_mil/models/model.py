@@ -1,14 +1,19 @@
 """A fitted learner, with all that is needed to apply it."""
 
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logsumexp
 
 from hda_mil.errors import InputError
+from hda_mil.evaluation.methods import method_name
 from hda_mil.features.settings import FeatureSettings
 from hda_mil.mil.bags import Array, BagsLike, as_bags
+from hda_mil.models.sizes import BagSizes
 
 
 @dataclass(frozen=True)
@@ -29,19 +34,59 @@ class PictureSettings:
     """The `full_identity` of the kind of features with which the model was trained."""
 
 
-@dataclass(frozen=True, eq=False)
+class HeldOut(NamedTuple):
+    """Counts of training bags, each scored by a learner that was fitted without it."""
+
+    positives: int
+    found: int
+    negatives: int
+    false_alarms: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """What `train` makes and `load_model` gives."""
+    """What `train` makes and `load_model` gives. Its methods take a list of (instances × features) arrays.
+
+    Attributes
+    ----------
+    method : str
+        The method's id, such as "bag-margin".
+    learner : estimator
+        The fitted learner. Its own `predict` does not know the threshold.
+    n_features : int
+        The number of features of an instance.
+    classes : tuple
+        The negative label, then the positive one.
+    threshold : float
+        The learner's score at which a bag's probability is 0.5.
+    slope : float
+        How fast the log-odds rise with the learner's score.
+    pictures : PictureSettings or None
+        How a picture becomes a bag. None in a model for bags only.
+    sizes : BagSizes or None
+        In a model for pictures, the sizes of bag for which the threshold was set.
+    held_out : HeldOut or None
+        How the threshold did on training bags that the learner had not seen.
+
+    Examples
+    --------
+    >>> model = load_model("musk.model")  # doctest: +SKIP
+    >>> model.predict(load_bags("new.csv").bags)  # doctest: +SKIP
+    """
 
     method: str
     learner: Any
     n_features: int
     classes: tuple[Any, Any]
-    """The negative label, then the positive one."""
     threshold: float
     slope: float = 1.0
     pictures: PictureSettings | None = None
-    """None in a model for bags only."""
+    sizes: BagSizes | None = None
+    held_out: HeldOut | None = None
+
+    def __repr__(self) -> str:
+        takes = "pictures" if self.pictures else "bags"
+        return f"<Model for {takes}: {method_name(self.method)}, {self.n_features} features, classes {self.classes}>"
 
     @property
     def scores_instances(self) -> bool:
@@ -49,7 +94,14 @@ class Model:
 
     def decision_function(self, bags: BagsLike) -> Array:
         """Return each bag's log-odds of being positive."""
-        return self.slope * (self.learner.decision_function(as_bags(bags, self.n_features)) - self.threshold)
+        checked = as_bags(bags, self.n_features)
+        if self.sizes is None:
+            return self._log_odds(checked)
+        pieces = [self.sizes.pieces(bag) for bag in checked]
+        log_odds = self._log_odds(chain.from_iterable(pieces))
+        by_bag = np.split(log_odds, np.cumsum(list(map(len, pieces)))[:-1])
+        # The object is as likely to be in one piece as in another, so a bag's odds are the mean of its pieces' odds.
+        return np.array([logsumexp(of_bag) - np.log(len(of_bag)) for of_bag in by_bag])
 
     def predict_proba(self, bags: BagsLike) -> Array:
         """Return an array of bags × 2: the probability of each of `classes`."""
@@ -69,3 +121,12 @@ class Model:
     def witnesses(self, bags: BagsLike) -> Array:
         """Return the index, within each bag, of the instance with the highest score."""
         return np.array([scores.argmax() for scores in self.score_instances(bags)])
+
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the model as one file. With `overwrite` it may replace a model, but never any other file."""
+        from hda_mil.models.file import save_model  # which needs this class
+
+        save_model(self, Path(path), overwrite=overwrite)
+
+    def _log_odds(self, bags: BagsLike) -> Array:
+        return self.slope * (self.learner.decision_function(bags) - self.threshold)

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from hda_mil.errors import InputError
-from hda_mil.formats.bag_data import Array, BagData, bag_names, binary_labels
+from hda_mil.formats.bag_data import Array, BagData, bag_names, binary_labels, class_names
 from hda_mil.formats.bags.arff_syntax import Attribute, read_attributes, read_row
 from hda_mil.formats.bags.columns import Choices, Columns
 from hda_mil.formats.bags.id_columns import is_id_heading
@@ -42,7 +42,8 @@ def read_arff(path: Path, text: str, choices: Choices) -> BagData:
             return rows.texts([position])[position]
         return [bags[i][1][position - len(inner)] for i in bag.tolist()]
 
-    labels = binary_labels(path, cells(label), choices.positive)
+    label_cells = cells(label)
+    labels = binary_labels(path, label_cells, choices.positive)
     features = read_features(rows, columns, [i for i in columns.unused() if i < len(inner)], bag, labels)
     X = _with_indicators(features.X, [inner[i] for i in features.positions])
     groups = None if columns.group is None else bag_names(cells(columns.group))
@@ -50,9 +51,8 @@ def read_arff(path: Path, text: str, choices: Choices) -> BagData:
     keys = names[bag] if len(np.unique(names)) == len(names) else bag + 1
     data = BagData.from_rows(path, X, keys, labels, group=groups)
     used = {*features.positions, len(inner), len(inner) + 1, label, columns.group}
-    return replace(
-        data, bag_ids=names, left_out=columns.names(i for i in range(len(columns.headings)) if i not in used)
-    )
+    left_out = columns.names(i for i in range(len(columns.headings)) if i not in used)
+    return replace(data, bag_ids=names, left_out=left_out, classes=class_names(label_cells, labels))
 
 
 def write_arff(file: BinaryIO, data: BagData) -> None:

@@ -129,6 +129,23 @@ class TorchMIL(BagClassifier):
         """Return the index, within each bag, of the instance with the highest score."""
         return np.array([scores.argmax() for scores in self.score_instances(bags)])
 
+    def plain_state(self) -> dict[str, Any]:
+        """Return the fitted learner's attributes, with the network's weights as arrays in place of the network."""
+        weights = {name: tensor.numpy() for name, tensor in self.network_.state_dict().items()}
+        return vars(self) | {"network_": weights}
+
+    def set_plain_state(self, state: Mapping[str, Any]) -> None:
+        """Become the fitted learner whose `plain_state` this is."""
+        require_deep(type(self).__name__)
+        import torch
+
+        from hda_mil.mil.neural.calling import seeded
+
+        self.__dict__.update(state)
+        with seeded(0, "cpu"):  # first weights are drawn, which must not disturb the caller's random numbers
+            self.network_ = self._build(len(self.scaler_.mean)).eval()
+        self.network_.load_state_dict({name: torch.tensor(array) for name, array in state["network_"].items()})
+
     def _build(self, features: int) -> Any:
         """A new, untrained network."""
         from hda_mil.mil.neural.networks import build

@@ -1,0 +1,44 @@
+"""The command `train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import hda_mil
+from hda_mil.cli.options import PATH, column_options, jobs_option, moved_option, scheduler_option
+
+if TYPE_CHECKING:
+    from hda_mil.models.model import Model
+
+
+@click.command()
+@click.argument("source", type=PATH)
+@click.option("--method", default="auto", show_default=True, metavar="M", help="Any method but supervised.")
+@click.option("--out", type=PATH, required=True, metavar="MODEL", help="The model's file.")
+@column_options
+@moved_option
+@click.option("--overwrite", is_flag=True, help="Replace an earlier model.")
+@jobs_option
+@scheduler_option
+def train(source: Path, **options: Any) -> None:
+    """Make a model from a run, or from a file of bags."""
+    model = hda_mil.train(source, **options)
+    click.echo(f"{_model_text(model)}\nModel: {options['out']}")
+
+
+def _model_text(model: "Model") -> str:
+    from hda_mil.evaluation.methods import method_name
+
+    name = method_name(model.method)
+    if model.pictures:
+        side, stride = model.pictures.window, model.pictures.stride
+        text, unit = f"{name} for pictures, in windows of {side}×{side} at a stride of {stride}.", "frames"
+    else:
+        text, unit = f"{name} for bags with {model.n_features} features.", "bags"
+    if counts := model.held_out:
+        text += (
+            f"\nOn held-out training {unit}, it found {counts.found} of {counts.positives} positive ones, "
+            f"and called {counts.false_alarms} of {counts.negatives} negative ones positive."
+        )
+    return text

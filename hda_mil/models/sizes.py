@@ -1,0 +1,34 @@
+"""Pictures that are larger or smaller than those on which a threshold was set.
+
+A bag's score depends on its size, and in another way for each learner. So no learner is shown a bag of a new size.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hda_mil.mil.bags import Array
+
+
+@dataclass(frozen=True, eq=False)
+class BagSizes:
+    """The fewest and the most windows that a training frame had."""
+
+    smallest: int
+    largest: int
+    background: Array
+    """Windows × features, from a training frame without the object."""
+
+    def pieces(self, bag: Array) -> list[Array]:
+        """The bag as one or more of a known size. A large one is cut up, and a small one filled up with background."""
+        count = math.ceil(len(bag) / self.largest)
+        length = min(len(bag), self.largest)
+        starts = np.linspace(0, len(bag) - length, count).round().astype(int)  # pieces overlap, so that all are full
+        return [self._filled(bag[start : start + length]) for start in starts]
+
+    def _filled(self, bag: Array) -> Array:
+        missing = self.smallest - len(bag)
+        if missing <= 0:
+            return bag
+        return np.concatenate([bag, self.background[np.arange(missing) % len(self.background)]])
