@@ -128,7 +128,7 @@ METHODS = {
         _neural("DSMIL"),
         _neural("CLAM"),
         _neural("TransMIL"),
-        Method(SUPERVISED, "Supervised", "hda_mil.mil:SupervisedSVM", needs_instance_labels=True),
+        Method(SUPERVISED, "Supervised", "hda_mil.mil:SupervisedSVM", version=2, needs_instance_labels=True),
     )
 }
 

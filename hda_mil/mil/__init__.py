@@ -1,10 +1,11 @@
 """Multiple-instance learners as scikit-learn estimators. Bags are a list of (instances × features) arrays."""
 
 from hda_mil.mil.learners.auto import AutoMIL
-from hda_mil.mil.learners.baselines import SetKernelSVM, SingleInstanceSVM, SupervisedSVM
+from hda_mil.mil.learners.baselines import SetKernelSVM, SingleInstanceSVM
 from hda_mil.mil.learners.embeddings import MILES, MInD
 from hda_mil.mil.learners.gamma import GammaRule
 from hda_mil.mil.learners.margin import BagMarginSVM, InstanceMarginSVM
+from hda_mil.mil.learners.supervised import SupervisedSVM
 from hda_mil.mil.learners.wrappers import PerInstance, TunedThreshold
 from hda_mil.mil.neural.adapter import TorchMIL
 from hda_mil.mil.neural.learners import ABMIL, CLAM, DSMIL, TransMIL

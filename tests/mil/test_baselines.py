@@ -8,7 +8,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from hda_mil import mil
 from hda_mil.mil.learners import kernel_learner
-from hda_mil.mil.learners.wrappers import best_threshold
+from hda_mil.mil.thresholds import best_threshold
 from tests.support import planted
 
 BAGS, LABELS, TRUTH = planted(distance=3)

@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ from sklearn.svm import LinearSVC
 from hda_mil.mil.bags import Array, Bags
 from hda_mil.mil.base import BagClassifier
 from hda_mil.mil.checks import check_positive
+from hda_mil.mil.folds import Fold
 from hda_mil.mil.learners.kernel_learner import Approximate, ClassWeight, KernelLearner, class_costs
 from hda_mil.mil.scaling import Scale, Scaler
 from hda_mil.mil.svm.cache import KernelCache
+from hda_mil.mil.svm.fitted import FittedSVM
 from hda_mil.mil.svm.kernels import KernelName, Space, blocks, squared_distances
 from hda_mil.mil.svm.machines import signs
 
@@ -31,6 +34,12 @@ def _nearest_distances(bags: Bags, points: Array) -> Array:
 
 def _random_indices(total: int, count: int) -> Array:
     return np.sort(np.random.RandomState(0).permutation(total)[:count])
+
+
+def _prototype_bags(bags: Bags) -> Array:
+    """The training bags to which MInD measures distances."""
+    count = np.clip(_MAX_PROTOTYPE_INSTANCES * len(bags) // len(bags.X), 2, _MAX_PROTOTYPE_BAGS)
+    return _random_indices(len(bags), count)
 
 
 class MILES(BagClassifier):
@@ -106,31 +115,46 @@ class MILES(BagClassifier):
 
     def _fit(self, cache: KernelCache, positive: Array, groups: Array | None) -> None:
         check_positive("width", self.width)
-        bags, space = cache.bags, cache.space(self.scale)
-        costs = class_costs(self.C, self.class_weight, self._negative_and_positive, positive)
+        space = cache.space(self.scale)
         self.scaler_ = space.scaler
         self.bandwidth_ = self.width * space.median_squared_distance
-        count = max(100, _MAX_SIMILARITIES // len(bags))
-        self.prototypes_ = space.points[_random_indices(len(bags.X), count)]
-        self.approximate_ = len(self.prototypes_) < len(bags.X)
-        distances = cache.prototype_distances.get(space.scaler, lambda: self._distances(cache))
-        similarities = np.exp(distances / -self.bandwidth_)
+        candidates, similarities = self._candidates(cache)
+        self.approximate_ = len(candidates) < len(space.points)
+        weights, self.intercept_ = self._sparse_svm(similarities, positive)
+        chosen = np.flatnonzero(weights) if weights.any() else np.array([0])
+        self.prototypes_, self.coef_ = space.points[candidates[chosen]], weights[chosen]
+
+    def _held_out_scores(self, cache: KernelCache, positive: Array, groups: Array | None, fold: Fold) -> Array:
+        train, held_out = fold
+        candidates, similarities = self._candidates(cache)
+        similarities *= np.isin(candidates, cache.bags.rows_of(train))  # no held-out instance may be a prototype
+        weights, intercept = self._sparse_svm(similarities[train], positive[train])
+        return similarities[held_out] @ weights + intercept
+
+    def _candidates(self, cache: KernelCache) -> tuple[Array, Array]:
+        """The training instances that may become prototypes, and each training bag's similarity to each."""
+        bags, space = cache.bags, cache.space(self.scale)
+        rows = _random_indices(len(bags.X), max(100, _MAX_SIMILARITIES // len(bags)))
+        distances = cache.prototype_distances.get(space.scaler, lambda: self._distances(cache, space.points[rows]))
+        return rows, np.exp(distances / -self.bandwidth_)
+
+    def _sparse_svm(self, similarities: Array, positive: Array) -> tuple[Array, float]:
+        """The weight of each similarity, and the intercept."""
+        costs = class_costs(self.C, self.class_weight, self._negative_and_positive, positive)
         centre = similarities.mean(axis=0)
         svm = LinearSVC(
             penalty="l1", class_weight=dict(enumerate(costs)), tol=1e-2, intercept_scaling=10, random_state=0
         )
         with _LIBLINEAR, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             svm.fit(similarities - centre, positive.astype(int))
-        chosen = np.flatnonzero(svm.coef_[0]) if svm.coef_.any() else np.array([0])
-        self.prototypes_, self.coef_ = self.prototypes_[chosen], svm.coef_[0, chosen]
-        self.intercept_ = svm.intercept_[0] - centre @ svm.coef_[0]
+        return svm.coef_[0], svm.intercept_[0] - centre @ svm.coef_[0]
 
     def _score_bags(self, cache: KernelCache) -> Array:
-        return np.exp(self._distances(cache) / -self.bandwidth_) @ self.coef_ + self.intercept_
+        return np.exp(self._distances(cache, self.prototypes_) / -self.bandwidth_) @ self.coef_ + self.intercept_
 
-    def _distances(self, cache: KernelCache) -> Array:
+    def _distances(self, cache: KernelCache, prototypes: Array) -> Array:
         scaled = Bags(cache.scaled(self.scaler_), cache.bags.sizes)
-        return _nearest_distances(scaled, self.prototypes_.astype(np.float64))
+        return _nearest_distances(scaled, prototypes.astype(np.float64))
 
 
 class MInD(KernelLearner):
@@ -216,12 +240,26 @@ class MInD(KernelLearner):
 
     def _fit(self, cache: KernelCache, positive: Array, groups: Array | None) -> None:
         bags, space = cache.bags, cache.space(self.scale)
-        count = np.clip(_MAX_PROTOTYPE_INSTANCES * len(bags) // len(bags.X), 2, _MAX_PROTOTYPE_BAGS)
         self.scaler_: Scaler = space.scaler
-        self.prototypes_ = Bags(space.points, bags.sizes).select(_random_indices(len(bags), count))
-        machine = self._machine(self._dissimilarities(cache))
-        self.svm_ = machine.fitted_svm(machine.fit(signs(positive), self._costs(positive)))
+        self.prototypes_ = Bags(space.points, bags.sizes).select(_prototype_bags(bags))
+        self.svm_ = self._svm_on(self._dissimilarities(cache), positive)
         self.approximate_ |= len(self.prototypes_) < len(bags)
+
+    def _held_out_scores(self, cache: KernelCache, positive: Array, groups: Array | None, fold: Fold) -> Array:
+        """The held-out bags are no prototypes in their fold, since a new bag is none either."""
+        train, held_out = fold
+        columns = np.isin(_prototype_bags(cache.bags), train)
+        if not columns.any():
+            return super()._held_out_scores(cache, positive, groups, fold)
+        of_all = self._dissimilarities(cache).bags
+        vectors = Bags(of_all.X[:, columns], of_all.sizes)
+        learner = copy(self)  # so that `approximate_` goes on describing the whole fit
+        svm = learner._svm_on(KernelCache(vectors.select(train)), positive[train])
+        return KernelCache(vectors.select(held_out)).scores(svm)
+
+    def _svm_on(self, dissimilarities: KernelCache, positive: Array) -> FittedSVM:
+        machine = self._machine(dissimilarities)
+        return machine.fitted_svm(machine.fit(signs(positive), self._costs(positive)))
 
     def _space(self, cache: KernelCache) -> Space:
         """The SVM's features are the distances, which are always standardised."""

@@ -12,7 +12,7 @@ from hda_mil.mil.scaling import Scale
 from hda_mil.mil.svm.approximation import ApproximateMachine
 from hda_mil.mil.svm.cache import KernelCache
 from hda_mil.mil.svm.kernels import KernelName, Space
-from hda_mil.mil.svm.machines import Costs, ExactMachine, Machine, Solution, signs
+from hda_mil.mil.svm.machines import Costs, ExactMachine, Machine, Solution, leave_out, signs
 
 ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 Approximate = bool | Literal["auto"]
@@ -94,3 +94,11 @@ class KernelLearner(BagClassifier):
         targets = cache.bags.spread(signs(positive))
         key = machine.cache_key, costs, positive.tobytes()
         return cache.bag_label_solution.get(key, lambda: machine.fit(targets, costs))
+
+    def _refit_to_bag_labels(self, cache: KernelCache, positive: Array, held_out: Array) -> Solution:
+        """The same SVM without some bags. It has one optimum, so starting from the fit to all bags leaks no label."""
+        on_all = self._fit_to_bag_labels(cache, positive)
+        if not len(held_out):
+            return on_all
+        targets = cache.bags.spread(leave_out(signs(positive), held_out))
+        return self._machine(cache).fit(targets, self._costs_for_bag_labels(positive), start=on_all)

@@ -9,11 +9,12 @@ import numpy as np
 from hda_mil.mil.bags import Array, Bags
 from hda_mil.mil.base import InstanceClassifier
 from hda_mil.mil.checks import check_choice, check_positive
+from hda_mil.mil.folds import Fold
 from hda_mil.mil.learners.kernel_learner import Approximate, ClassWeight, KernelLearner
 from hda_mil.mil.scaling import Scale
 from hda_mil.mil.svm.cache import KernelCache
 from hda_mil.mil.svm.kernels import KernelName
-from hda_mil.mil.svm.machines import Machine, Solution, signs
+from hda_mil.mil.svm.machines import Machine, Solution, leave_out, signs
 
 Start = Literal["kernel-mean", "feature-mean"]
 
@@ -52,14 +53,33 @@ class _AlternatingSVM(KernelLearner, InstanceClassifier):
 
     def _fit(self, cache: KernelCache, positive: Array, groups: Array | None) -> None:
         check_positive("max_iter", self.max_iter, Integral)
-        bags, machine, costs = cache.bags, self._machine(cache), self._costs(positive)
-        targets, solution = self._begin(cache, positive)
+        solution, self.termination_, self.n_iter_ = self._alternate(cache, positive, held_out=np.array([], int))
+        self.objective_ = solution.objective
+        self.training_witnesses_ = cache.bags.argmax(solution.scores) - cache.bags.starts
+        self.svm_ = self._machine(cache).fitted_svm(solution)
+
+    def _held_out_scores(self, cache: KernelCache, positive: Array, groups: Array | None, fold: Fold) -> Array:
+        """A fold alternates from the beginning, since the targets of the whole fit depend on the held-out labels."""
+        _, held_out = fold
+        solution, _, _ = self._alternate(cache, positive, held_out)
+        return cache.bags.max(solution.scores)[held_out]
+
+    def _alternate(self, cache: KernelCache, positive: Array, held_out: Array) -> tuple[Solution, str, int]:
+        """The SVM for all bags but the held-out ones, why the fitting stopped, and the number of fits."""
+        bags, machine, costs = cache.bags, self._machine(cache), self._costs(np.delete(positive, held_out))
+        held_out_rows = bags.rows_of(held_out)
+
+        def targets_for(solution: Solution) -> Array:
+            return leave_out(self._relabel(bags, positive, solution.scores[: len(bags.X)]), held_out_rows)
+
+        solution = self._first_solution(cache, positive, held_out)
+        targets = targets_for(solution)
         tried: dict[bytes, Solution] = {}
         termination = None
         while termination is None:
             solution = machine.fit(targets, costs, start=solution)
             tried[targets.tobytes()] = solution
-            previous, targets = targets, self._relabel(bags, positive, solution.scores)
+            previous, targets = targets, targets_for(solution)
             if np.array_equal(targets, previous):
                 termination = "converged"
             elif targets.tobytes() in tried:
@@ -68,19 +88,14 @@ class _AlternatingSVM(KernelLearner, InstanceClassifier):
                 termination = "max_iter"
         if termination != "converged":
             solution = min(tried.values(), key=lambda each: each.objective)
-
-        self.termination_ = termination
-        self.n_iter_ = len(tried)
-        self.objective_ = solution.objective
-        self.training_witnesses_ = bags.argmax(solution.scores) - bags.starts
-        self.svm_ = machine.fitted_svm(solution)
+        return solution, termination, len(tried)
 
     def _score_instances(self, cache: KernelCache) -> Array:
         return cache.scores(self.svm_)
 
     @abstractmethod
-    def _begin(self, cache: KernelCache, positive: Array) -> tuple[Array, Solution]:
-        """The first targets, and a solution to start from."""
+    def _first_solution(self, cache: KernelCache, positive: Array, held_out: Array) -> Solution:
+        """The SVM that chooses the first targets. Its scores begin with those of the instances."""
 
     @abstractmethod
     def _relabel(self, bags: Bags, positive: Array, scores: Array) -> Array:
@@ -153,9 +168,8 @@ class InstanceMarginSVM(_AlternatingSVM):
     'converged'
     """
 
-    def _begin(self, cache: KernelCache, positive: Array) -> tuple[Array, Solution]:
-        solution = self._fit_to_bag_labels(cache, positive)
-        return self._relabel(cache.bags, positive, solution.scores), solution
+    def _first_solution(self, cache: KernelCache, positive: Array, held_out: Array) -> Solution:
+        return self._refit_to_bag_labels(cache, positive, held_out)
 
     def _relabel(self, bags: Bags, positive: Array, scores: Array) -> Array:
         targets = signs(bags.spread(positive) & (scores > 0))
@@ -258,13 +272,15 @@ class BagMarginSVM(_AlternatingSVM):
         )
         self.start = start
 
-    def _begin(self, cache: KernelCache, positive: Array) -> tuple[Array, Solution]:
+    def _first_solution(self, cache: KernelCache, positive: Array, held_out: Array) -> Solution:
         check_choice("start", self.start, get_args(Start))
         bags, machine = cache.bags, self._machine(cache)
         key = machine.cache_key, self.start, positive.tobytes()
         with_means = cache.machine_with_means.get(key, lambda: self._with_means(machine, bags, positive))
-        targets = np.append(_negatives_only(bags, positive), np.ones(positive.sum(), np.int8))
-        solution = with_means.fit(targets, self._costs(positive))
+        of_instances = leave_out(_negatives_only(bags, positive), bags.rows_of(held_out))
+        of_means = leave_out(signs(positive), held_out)[positive]
+        targets = np.append(of_instances, of_means)
+        solution = with_means.fit(targets, self._costs(np.delete(positive, held_out)))
 
         # In two cases this SVM picks poor witnesses. If the means lie among the negatives, all scores are equal up to
         # rounding. With sparse features, it separates each mean by its own bag's rare words, and picks those.
@@ -274,7 +290,7 @@ class BagMarginSVM(_AlternatingSVM):
             # With the same small total cost for each class, the SVM points from one class's centre to the other's.
             small_costs = _FLAT / np.sum(targets < 0), _FLAT / np.sum(targets > 0)
             solution = with_means.fit(targets, small_costs)
-        return self._relabel(bags, positive, solution.scores[: len(bags.X)]), solution
+        return solution
 
     def _with_means(self, machine: Machine, bags: Bags, positive: Array) -> Machine:
         """The machine with one more point for each positive bag: its mean."""

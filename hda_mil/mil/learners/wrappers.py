@@ -15,6 +15,7 @@ from hda_mil.mil.folds import select_groups, stratified_folds
 from hda_mil.mil.nesting import fit_with_groups, parts_of, skip_calibration
 from hda_mil.mil.sigmoid import Sigmoid
 from hda_mil.mil.svm.cache import KernelCache
+from hda_mil.mil.thresholds import best_threshold
 
 
 class PerInstance(TransformerMixin, BaseEstimator):
@@ -166,14 +167,3 @@ class TunedThreshold(BagClassifier):
 
     def _score_bags(self, cache: KernelCache) -> Array:
         return self.estimator_.decision_function(list(cache.bags)) * self._orientation - self.threshold_
-
-
-def best_threshold(scores: Array, positive: Array) -> float:
-    """The threshold with the best balanced accuracy, halfway between two scores. Of several, the middle one."""
-    distinct = np.unique(scores)
-    cuts = (distinct[1:] + distinct[:-1]) / 2 if len(distinct) > 1 else distinct
-    negatives_below = np.searchsorted(np.sort(scores[~positive]), cuts) / np.sum(~positive)
-    positives_below = np.searchsorted(np.sort(scores[positive]), cuts) / np.sum(positive)
-    merit = negatives_below - positives_below
-    best = cuts[merit >= merit.max() - 1e-12]
-    return float(best[len(best) // 2])

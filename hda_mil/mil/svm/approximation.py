@@ -87,8 +87,11 @@ class ApproximateMachine(Machine):
     def with_sums(self, weights: Any) -> Self:
         return replace(self, matrix=np.vstack([self.matrix, weights @ self.matrix]))
 
+    def only_sums(self, weights: Any) -> Self:
+        return replace(self, matrix=weights @ self.matrix)
+
     def fit_sums(self, weights: Any, targets: Array, costs: Costs) -> FittedSVM:
-        return self.fitted_svm(replace(self, matrix=weights @ self.matrix).fit(targets, costs))
+        return self.fitted_svm(self.only_sums(weights).fit(targets, costs))
 
     def _scores(self, w: Array, intercept: float) -> Array:
         return (self.matrix @ w.astype(np.float32)).astype(np.float64) + intercept

@@ -61,6 +61,10 @@ class Machine(ABC):
         """The same instances, followed by their weighted sums in kernel space, one for each row of `weights`."""
 
     @abstractmethod
+    def only_sums(self, weights: Any) -> Self:
+        """Such weighted sums, without the instances."""
+
+    @abstractmethod
     def fit_sums(self, weights: Any, targets: Array, costs: Costs) -> FittedSVM:
         """Fit an SVM whose training points are only such weighted sums."""
 
@@ -68,6 +72,13 @@ class Machine(ABC):
 def signs(positive: Array) -> Array:
     """An SVM's targets: +1 for True and −1 for False."""
     return np.where(positive, 1, -1).astype(np.int8)
+
+
+def leave_out(targets: Array, rows: Array) -> Array:
+    """The same targets, with 0 in these rows."""
+    remaining = targets.copy()
+    remaining[rows] = 0
+    return remaining
 
 
 def instance_costs(targets: Array, costs: Costs) -> Array:
@@ -108,8 +119,11 @@ class ExactMachine(Machine):
         across = weights @ self.matrix
         return self._extended(across, weights @ across.T)
 
+    def only_sums(self, weights: Any) -> Self:
+        return replace(self, matrix=weights @ (weights @ self.matrix).T)
+
     def fit_sums(self, weights: Any, targets: Array, costs: Costs) -> FittedSVM:
-        solution = replace(self, matrix=weights @ (weights @ self.matrix).T).fit(targets, costs)
+        solution = self.only_sums(weights).fit(targets, costs)
         return self.fitted_svm(solution._replace(coefficients=solution.coefficients @ weights))
 
     def _extended(self, across: Array, among: Array) -> Self:
