@@ -1,6 +1,7 @@
 """What every bag file is read into and written from."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -55,19 +56,26 @@ class BagData:
     left_out: tuple[str, ...] = ()
     classes: tuple[Any, Any] | None = None
 
+    def __repr__(self) -> str:
+        return f"<BagData: {self._counts()}>"
+
     def summary(self) -> str:
         """What was found, in a line or two."""
-        positives = int(np.count_nonzero(np.asarray(self.labels) == 1))
-        found = [
-            f"{_count(len(self.bags), 'bag')} ({positives:,} positive, {len(self.bags) - positives:,} negative)",
-            _count(sum(map(len, self.bags)), "instance"),
-            _count(np.shape(self.bags[0])[1], "feature"),
-            "no groups" if self.groups is None else _count(len(np.unique(self.groups)), "group"),
-        ]
-        lines = [", ".join(found) + "."]
+        lines = [f"{self._counts()}."]
         if self.left_out:
             lines.append(f"Columns left out: {', '.join(self.left_out)}.")
         return "\n".join(lines)
+
+    def _counts(self) -> str:
+        if len(self.bags) == 0:
+            return "no bags"
+        found = [
+            f"{_count(len(self.bags), 'bag')} ({_classes(np.asarray(self.labels))})",
+            _count(sum(np.shape(bag)[0] for bag in self.bags), "instance"),
+            _count(np.shape(self.bags[0])[-1], "feature"),
+            "no groups" if self.groups is None else _count(len(np.unique(self.groups)), "group"),
+        ]
+        return ", ".join(found)
 
     @classmethod
     def from_columns(
@@ -148,6 +156,14 @@ def _check_groups(place: object, bag_id: Array, group: Array, first_row: Array) 
             f"{group[differs][0]}. Give each bag a name of its own. If the column holds no groups, pass it to "
             "--ignore, or to --keep if it is a feature."
         )
+
+
+def _classes(labels: Array) -> str:
+    """How many bags each class has. Labels other than 1 against 0 or −1 are shown as they are."""
+    counts = Counter(labels.ravel().tolist())
+    if counts.keys() <= {-1, 0, 1}:
+        return f"{counts[1]:,} positive, {counts[0] + counts[-1]:,} negative"
+    return ", ".join(f"{count:,} labelled {label!r}" for label, count in counts.most_common(3))
 
 
 def _count(number: int, noun: str) -> str:

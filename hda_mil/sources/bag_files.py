@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from hda_mil.formats.bags.sparse_text import is_sparse_text, read_sparse_text
 from hda_mil.formats.bags.torchmil import read_torchmil
 from hda_mil.system.files import read_text
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 Column = str | int
 
 _EXPORTED_NAME = re.compile(r"training-(\d+|cl)\b|testing\b")
@@ -28,21 +32,22 @@ _CHANNEL_FEATURES = 600
 
 
 def load_bags(
-    path: str | PathLike[str],
+    path: "str | PathLike[str] | DataFrame",
     *,
     positive: str | None = None,
     group: Column | None = None,
     ignore: Column | Iterable[Column] = (),
     keep: Column | Iterable[Column] = (),
 ) -> BagData:
-    """Read a features file (`.npz`), relational ARFF, MATLAB data (`.mat`), a torchmil folder, or bags as text.
+    """Read a features file (`.npz`), relational ARFF, MATLAB data, a torchmil folder, bags as text, or a DataFrame.
 
     A column is given by its heading in any letter case, or by its number from 1. A string may list several: "a,b".
 
     Parameters
     ----------
-    path : str or path-like
-        The file, or torchmil's folder.
+    path : str, path-like or DataFrame
+        The file, or torchmil's folder. A DataFrame has a row for each instance, with the columns `bag` and `label`
+        beside the features, and is read by the rules of a CSV file.
     positive : str, optional
         The positive label, where the two labels do not say which it is.
     group : str or int, optional
@@ -67,36 +72,53 @@ def load_bags(
     >>> data = load_bags("slides.csv", positive="tumour", group="patient")  # doctest: +SKIP
     >>> print(data.summary())  # doctest: +SKIP
     """
-    path = Path(path)
-    if not path.exists():
-        raise NotFoundError(f"{path}: no such file.")
     group_name = "" if group is None else str(group).strip()
-    choices = Choices(positive, group_name or None, _names(ignore), _names(keep))
-    if choices.group is not None and choices.group.lower() == "bag":
-        data, _ = _read(path, replace(choices, group=None))
+    each_bag_is_a_group = group_name.lower() == "bag"
+    choices = Choices(positive, None if each_bag_is_a_group else group_name or None, _names(ignore), _names(keep))
+    if isinstance(path, str | PathLike):
+        path = Path(path)
+        data, was_exported = _read(path, choices)
+        name, place_for_groups = str(path), path / "groups" if path.is_dir() else str(sidecar_path(path))
+    else:
+        data = _read_frame(path, choices)
+        was_exported = _resembles_export("", data)
+        name, place_for_groups = "The DataFrame", "a column named group"
+    if each_bag_is_a_group:
         return replace(data, groups=data.bag_ids)
-    data, was_exported = _read(path, choices)
     if was_exported and data.groups is None:
-        missing = path / "groups" if path.is_dir() else sidecar_path(path)
         raise InputError(
-            f"{path}: looks like an export of hda-mil, but its groups are missing, and folds that split them score "
-            f"too high. Copy them from the export to {missing}, or export again. If the bags are independent, pass "
-            '--group bag (group="bag").'
+            f"{name}: looks like an export of hda-mil, but its groups are missing, and folds that split them score "
+            f"too high. Copy them from the export to {place_for_groups}, or export again. If the bags are independent, "
+            'pass --group bag (group="bag").'
         )
     return data
 
 
 def _names(given: Column | Iterable[Column] | None) -> tuple[str, ...]:
-    entries = [given] if isinstance(given, str | int) else given or ()
+    if given is None:
+        return ()
+    entries = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return tuple(name.strip() for entry in entries for name in str(entry).split(",") if name.strip())
+
+
+def _read_frame(frame: object, choices: Choices) -> BagData:
+    import pandas as pd  # which reading a file does without
+
+    from hda_mil.formats.bags.frame_rows import bags_from_frame
+
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"Bags are read from a path or a pandas DataFrame, not from {type(frame).__name__}.")
+    return bags_from_frame(frame, choices)
 
 
 def _read(path: Path, choices: Choices) -> tuple[BagData, bool]:
     """The bags, and whether they are from an export that keeps its groups outside the features' file."""
+    if not path.exists():
+        raise NotFoundError(f"{path}: no such file.")
     suffix = path.suffix.lower()
     if path.is_dir():
         data = read_torchmil(path, choices)
-        return data, _resembles_export(path, data)
+        return data, _resembles_export(path.name, data)
     if suffix == ".npz":
         return bags_from_arrays(path, read_arrays(path, required=("X", "bag_id", "bag_label")), choices), False
     if suffix == ".mat":
@@ -110,17 +132,17 @@ def _read(path: Path, choices: Choices) -> tuple[BagData, bool]:
         read, says_grouped = bag_csv.read_bag_csv, bag_csv.says_grouped(text)
     read_whole = partial(read, path, text, replace(choices, ignore=()))
     data = with_sidecar(path, read(path, text, choices), says_grouped=says_grouped, read_whole=read_whole)
-    return data, says_grouped or _resembles_export(path, data)
+    return data, says_grouped or _resembles_export(path.name, data)
 
 
-def _resembles_export(path: Path, data: BagData) -> bool:
+def _resembles_export(name: str, data: BagData) -> bool:
     """Whether these bags are an export without its mark, from an earlier release or saved again by another program.
 
     Such a file has a set's name or the channels' number of features, bags of one size that are numbered from 0, and
     single-precision fractions with all the digits of double precision.
     """
     first = data.bags[0]
-    if first.shape[1] != _CHANNEL_FEATURES and not _EXPORTED_NAME.match(path.name):
+    if first.shape[1] != _CHANNEL_FEATURES and not _EXPORTED_NAME.match(name):
         return False
     if set(data.bag_ids.tolist()) != set(range(len(data.bags))) or any(len(bag) != len(first) for bag in data.bags):
         return False

@@ -18,16 +18,20 @@ from hda_mil.run.folder import StrPath
 from hda_mil.run.ledger import Ledger, claimed_for
 from hda_mil.run.record import Entry
 from hda_mil.run.versions import FIT_LIBRARIES, installed_versions
-from hda_mil.sources.bag_files import load_bags
+from hda_mil.sources.bag_files import Column, load_bags
 
 PAPER_METHODS = ("instance-margin", "bag-margin", "gamma-rule")
 _RESULTS = "results.csv"
 
 
 def crossval(
-    bags: StrPath | BagData,
+    bags: StrPath | pd.DataFrame | BagData,
     methods: str | Iterable[str] = PAPER_METHODS,
     *,
+    positive: str | None = None,
+    group: Column | None = None,
+    ignore: Column | Iterable[Column] | None = None,
+    keep: Column | Iterable[Column] | None = None,
     estimators: Mapping[str, Any] | None = None,
     kernels: str | Iterable[str] = ("linear", "poly", "rbf"),
     scale: bool | Literal["auto"] = "auto",
@@ -42,10 +46,12 @@ def crossval(
 
     Parameters
     ----------
-    bags : path or BagData
-        A bag file, or what `load_bags` gives. Its groups are kept together, and its classes in proportion.
+    bags : path, DataFrame or BagData
+        What `load_bags` takes, or what it gives. Groups are kept together, and the classes in proportion.
     methods : str or list of str, default the papers' three
         Ids or printed names, as a list or as "a,b".
+    positive, group, ignore, keep : optional
+        How to read a file or a DataFrame, as for `load_bags`.
     estimators : dict, optional
         Your own learners by name, as for `evaluate`.
     kernels : str or list of str, default all three
@@ -77,7 +83,7 @@ def crossval(
     asked = {"evaluate.methods": names, "evaluate.kernels": kernels if isinstance(kernels, str) else list(kernels)}
     settings = Recipe().with_values({key: value for key, value in asked.items() if value}).evaluate
     chosen = gather_methods(settings.methods if names else (), estimators)
-    data = Training.of(bags if isinstance(bags, BagData) else load_bags(bags))
+    data = Training.of(_loaded(bags, positive=positive, group=group, ignore=ignore, keep=keep))
     purpose = {"bags": data.checksum(), "folds": folds, "seed": seed, "kernels": list(settings.kernels), "scale": scale}
     grids = [method.candidates(settings.kernels, scale) for method in chosen]
     seeds = range(1000 * seed, 1000 * seed + repeats)
@@ -85,7 +91,7 @@ def crossval(
     if out is None:
         return cross_validate(data, grids, folds, seeds, Cache(None, None), jobs)
 
-    source = [] if isinstance(bags, BagData) else [Path(bags)]  # which may be a folder
+    source = [] if isinstance(bags, BagData | pd.DataFrame) else [Path(bags)]  # which may be a folder
     with claimed_for(Path(out), "crossval.json", purpose, overwrite=overwrite, data_folders=source) as (folder, change):
         folder.check_free(_RESULTS)
         if not _would_drop_results(folder, {method.id for method in chosen}, repeats):
@@ -99,6 +105,15 @@ def crossval(
         results = cross_validate(data, grids, folds, seeds, Cache(folder.path / "cache", [purpose, versions]), jobs)
         change.write(_RESULTS, render_frame(results), Entry(irreplaceable=bool(estimators), versions=versions))
     return results
+
+
+def _loaded(bags: StrPath | pd.DataFrame | BagData, **choices: Any) -> BagData:
+    given = {name: value for name, value in choices.items() if value is not None}
+    if not isinstance(bags, BagData):
+        return load_bags(bags, **given)
+    if given:
+        raise InputError(f"These bags have been read already. Give {' and '.join(given)} to load_bags instead.")
+    return bags
 
 
 def _would_drop_results(folder: Ledger, methods: set[str], repeats: int) -> bool:

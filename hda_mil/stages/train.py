@@ -86,7 +86,7 @@ def train(
     else:
         if isinstance(source, str | PathLike):
             _check_outside(out, [Path(source)])  # bags may be a folder
-        material = _from_bags(source if isinstance(source, BagData) else load_bags(source, **columns))  # type: ignore[arg-type]
+        material = _from_bags(source if isinstance(source, BagData) else load_bags(source, **columns))
 
     model = fit_model(chosen, material, jobs)
     if out:

@@ -12,7 +12,8 @@ from hda_mil.formats.bags.arff_syntax import Attribute, read_attributes, read_ro
 from hda_mil.formats.bags.columns import Choices, Columns
 from hda_mil.formats.bags.id_columns import is_id_heading
 from hda_mil.formats.bags.numbers import is_number, render_matrix
-from hda_mil.formats.bags.text_rows import TextRows, read_features
+from hda_mil.formats.bags.rows import read_features
+from hda_mil.formats.bags.text_rows import TextRows
 from hda_mil.formats.table import render_rows
 
 _GROUPED_RELATION = "bags-with-groups-in-a-side-file"

@@ -26,7 +26,7 @@ class Choices:
 class Columns:
     """The user's choices as positions from 0."""
 
-    path: Path
+    path: Path | str
     headings: list[str]
     """Empty for a column that has none."""
     group: int | None
@@ -34,7 +34,7 @@ class Columns:
     kept: frozenset[int]
 
     @classmethod
-    def of(cls, path: Path, headings: list[str], choices: Choices) -> Self:
+    def of(cls, path: Path | str, headings: list[str], choices: Choices) -> Self:
         """Unless the user names another, a column that is headed `group` or `group_id` holds the groups."""
         ignored = frozenset(i for name in choices.ignore for i in _positions(path, headings, name))
         kept = frozenset(i for name in choices.keep for i in _positions(path, headings, name))
@@ -76,7 +76,7 @@ class Columns:
         )
 
 
-def _positions(path: Path, headings: list[str], name: str) -> list[int]:
+def _positions(path: Path | str, headings: list[str], name: str) -> list[int]:
     """A heading as it is written comes first, then one in another letter case or punctuation, then a number."""
     for spelling in (str.strip, str.casefold, column_name):
         wanted = spelling(name)

@@ -21,8 +21,6 @@ def is_number(cell: str) -> bool:
 
 def parse_matrix(path: Path, lines: Sequence[tuple[int, str]], separator: str, columns: list[int]) -> Array:
     """Some columns of numbered lines. Where commas do not separate, they are decimal marks."""
-    if not columns:
-        raise InputError(f"{path}: has no columns of features.")
     texts = [line if separator == "," else line.replace(",", ".") for _, line in lines]
     try:
         delimiter = None if separator == " " else separator  # None is any run of spaces
