@@ -35,11 +35,14 @@ def fits(shared: Path, scratch: Path) -> Iterator[Line]:
     def mean_time(fit: Callable[[BagData, float], object], repeats: int) -> float:
         return geometric_mean(seconds(partial(fit, *case), repeats) for case in cases)
 
-    mi_svm = mean_time(lambda data, C: InstanceMarginSVM(C).fit(data.bags, data.labels), 5)
+    mi_svm = mean_time(lambda data, C: InstanceMarginSVM(C, probability=False).fit(data.bags, data.labels), 5)
     loop = mean_time(lambda data, C: refit_loops.fit("instance-margin", data.bags, data.labels, C, "rbf"), 1)
     yield Line("mi-SVM", "a loop that refits `SVC`", mi_svm, loop, 1 / 25)
+    calibrated = mean_time(lambda data, C: InstanceMarginSVM(C).fit(data.bags, data.labels), 5)
+    yield Line("mi-SVM with probabilities", "the same without", calibrated, mi_svm)
     if importlib.util.find_spec("misvm"):
-        bag_margin = mean_time(lambda data, C: BagMarginSVM(C, start="feature-mean").fit(data.bags, data.labels), 5)
+        classic = partial(BagMarginSVM, start="feature-mean", probability=False)
+        bag_margin = mean_time(lambda data, C: classic(C).fit(data.bags, data.labels), 5)
         for name, ours, theirs, target in (("mi-SVM", mi_svm, "miSVM", 25), ("MI-SVM", bag_margin, "MISVM", 15)):
             yield Line(name, "misvm", ours, geometric_mean(_misvm(theirs, *case) for case in cases), 1 / target)
 
@@ -49,8 +52,8 @@ def linear_solver(shared: Path, scratch: Path) -> Iterator[Line]:
     bags = np.random.RandomState(0).normal(size=(3000, 10, 100))
     labels = np.arange(len(bags)) % 2
     bags[labels == 1, :3, :4] += 2
-    for name, learner in (("mi-SVM", InstanceMarginSVM()), ("MI-SVM", BagMarginSVM())):
-        fit = partial(learner.fit, bags, labels)
+    for name, learner in (("mi-SVM", InstanceMarginSVM), ("MI-SVM", BagMarginSVM)):
+        fit = partial(learner(probability=False).fit, bags, labels)
         with threadpool_limits(1):
             ours = seconds(fit)
             with patch.object(ApproximateMachine, "fit", _fit_by_liblinear):

@@ -94,7 +94,7 @@ def _winners(training: Training, grids: Sequence[list[Candidate]]) -> list[Candi
 def _metrics(data: Training, split: list[Fold], outcomes: list[Arrays]) -> Iterator[tuple[str, dict[str, float]]]:
     """Predictions are pooled over the folds. AUC is averaged, since two models' scores are not on one scale."""
     truths: dict[str, list[Array]] = {"bag": [data.labels[held_out] == 1 for _, held_out in split]}
-    if data.instance_labels is not None and "instance_score" in outcomes[0]:
+    if data.instance_labels is not None and all("instance_score" in outcome for outcome in outcomes):
         truths["instance"] = [data.instance_labels[data.bags.rows_of(held_out)] == 1 for _, held_out in split]
     for level, truth in truths.items():
         scores = [outcome[f"{level}_score"] for outcome in outcomes]

@@ -1,6 +1,7 @@
 """Fitting candidates on some bags and scoring them on others. This module never sees test labels."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from hda_mil.formats.bag_data import Array, BagData
 from hda_mil.mil.bags import Bags, as_bags
 from hda_mil.mil.base import BagClassifier
 from hda_mil.mil.folds import select_groups
+from hda_mil.mil.instances import ChangedBagsError, offers, predict_instances, score_instances
 from hda_mil.mil.nesting import fit_with_groups, skip_calibration
 from hda_mil.mil.svm.cache import KernelCache, sharing_order
 from hda_mil.mil.targets import UnknownPositiveError, as_instance_labels, as_labels
@@ -108,11 +110,12 @@ def outcome(model: Any, bags: Bags | KernelCache) -> dict[str, Any]:
     else:
         result["bag_score"] = np.full(len(cache.bags), np.nan)
 
-    if hasattr(model, "predict_instances"):
-        result["instance_predicted"] = np.concatenate(model.predict_instances(given)) == 1
-        result["instance_score"] = np.full(len(cache.bags.X), np.nan)
-    if hasattr(model, "score_instances"):
-        result["instance_score"] = np.concatenate(model.score_instances(given))
+    with suppress(ChangedBagsError):  # such a pipeline has no results for the given instances
+        if offers(model, "predict_instances"):
+            result["instance_predicted"] = np.concatenate(predict_instances(model, _input_for(model, cache))) == 1
+            result["instance_score"] = np.full(len(cache.bags.X), np.nan)
+        if offers(model, "score_instances"):
+            result["instance_score"] = np.concatenate(score_instances(model, _input_for(model, cache)))
 
     for name in _DETAILS:
         value = getattr(model, f"{name}_", None)
@@ -121,6 +124,6 @@ def outcome(model: Any, bags: Bags | KernelCache) -> dict[str, Any]:
     return result
 
 
-def _input_for(model: Any, cache: KernelCache) -> KernelCache | list[Array]:
+def _input_for(model: Any, cache: KernelCache) -> Any:
     """Our learners take the cache. Any other estimator gets a plain list of copies, which it is free to change."""
     return cache if isinstance(model, BagClassifier) else [bag.copy() for bag in cache.bags]

@@ -1,5 +1,6 @@
 """Multiple-instance learners as scikit-learn estimators. Bags are a list of (instances × features) arrays."""
 
+from hda_mil.mil.instances import predict_instances, score_instances, witnesses
 from hda_mil.mil.learners.auto import AutoMIL
 from hda_mil.mil.learners.baselines import SetKernelSVM, SingleInstanceSVM
 from hda_mil.mil.learners.embeddings import MILES, MInD
@@ -28,5 +29,8 @@ __all__ = [
     "TorchMIL",
     "TransMIL",
     "TunedThreshold",
+    "predict_instances",
+    "score_instances",
     "two_gaussians",
+    "witnesses",
 ]

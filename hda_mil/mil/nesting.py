@@ -25,6 +25,15 @@ def parts_of(estimator: Any) -> list[Any]:
     return [estimator, *(value for value in parameters.values() if not isinstance(value, type))]
 
 
+def inner_learner(estimator: Any) -> Any:
+    """A pipeline's last step or a search's estimator, which is its best once fitted. None for anything else."""
+    if isinstance(estimator, Pipeline):
+        return estimator[-1]
+    if hasattr(estimator, "best_estimator_"):
+        return estimator.best_estimator_
+    return estimator.estimator if isinstance(estimator, _SEARCHES) else None
+
+
 def skip_calibration(estimator: Any) -> None:
     """Turn off the probabilities of a learner, also at the end of a pipeline or in a search. Pass a clone.
 

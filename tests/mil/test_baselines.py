@@ -28,12 +28,32 @@ def assert_scores(model, expected, atol=0.01):
 
 
 def test_single_instance_and_supervised_are_plain_svms():
-    for model, labels in (
-        (mil.SingleInstanceSVM().fit(BAGS, LABELS), np.repeat(LABELS, list(map(len, BAGS)))),
-        (mil.SupervisedSVM().fit(BAGS, LABELS, instance_labels=TRUTH), np.concatenate(TRUTH)),
+    supervised = mil.SupervisedSVM().fit(BAGS, LABELS, instance_labels=TRUTH)
+    for model, labels, threshold in (
+        (mil.SingleInstanceSVM().fit(BAGS, LABELS), np.repeat(LABELS, list(map(len, BAGS))), 0),
+        (supervised, np.concatenate(TRUTH), supervised.threshold_),
     ):
         plain = SVC(gamma=GAMMA).fit(X, labels)
-        assert_scores(model, [plain.decision_function(bag).max() for bag in TEST])
+        assert_scores(model, [plain.decision_function(bag).max() - threshold for bag in TEST])
+        scores = np.concatenate(model.score_instances(NEW))
+        np.testing.assert_allclose(scores, plain.decision_function(np.concatenate(TEST)), atol=0.01)
+
+
+def test_the_supervised_threshold_suits_all_rates_after_training_at_a_high_one():
+    bags, labels, truth = planted(0, 75, 75, size=10, concept=9, distance=2.5)
+    model = mil.SupervisedSVM().fit(bags, labels, instance_labels=truth)
+    sets = [planted(concept, 50, 50, size=10, concept=concept, distance=2.5)[:2] for concept in (1, 3, 5, 7, 9)]
+    new, new_labels = [bag for each, _ in sets for bag in each], np.concatenate([each for _, each in sets])
+    at_zero = np.array([flags.any() for flags in model.predict_instances(new)])
+    assert model.score(new, new_labels) >= np.mean(at_zero == new_labels) + 0.1
+    assert model.score(*sets[1]) >= 0.8
+
+
+@pytest.mark.parametrize(("most_witnesses", "expected"), [(1, 0.5), (10, 3.5)])
+def test_more_witnesses_in_a_bag_allow_a_higher_threshold(most_witnesses, expected):
+    # Three negative bags in four lie below 0.5 and all below 3.5, which misses half of the positive instances.
+    scores = np.array([0.0, 0, 0, 3, 1, 2, 4, 5])
+    assert best_threshold(scores, np.arange(8) >= 4, most_witnesses) == expected
 
 
 def test_the_supervised_reference_needs_instance_labels():
@@ -97,4 +117,4 @@ def test_past_the_limit_the_approximation_is_used_and_ranks_as_well(learner, ker
 def test_the_linear_solver_agrees_with_liblinear():
     plain = LinearSVC(C=0.5 / 5, intercept_scaling=100, tol=1e-8).fit(X, np.concatenate(TRUTH))
     model = mil.SupervisedSVM(kernel="linear", approximate=True).fit(BAGS, LABELS, instance_labels=TRUTH)
-    assert_scores(model, [plain.decision_function(bag).max() for bag in TEST])
+    assert_scores(model, [plain.decision_function(bag).max() - model.threshold_ for bag in TEST])

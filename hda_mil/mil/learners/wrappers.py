@@ -1,5 +1,6 @@
 """Estimators around other estimators."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from hda_mil.errors import InputError
 from hda_mil.mil.bags import Array, BagsLike, stack_bags
 from hda_mil.mil.base import BagClassifier
 from hda_mil.mil.folds import select_groups, stratified_folds
+from hda_mil.mil.instances import offers, predict_instances, score_instances, witnesses
 from hda_mil.mil.nesting import fit_with_groups, parts_of, skip_calibration
 from hda_mil.mil.sigmoid import Sigmoid
 from hda_mil.mil.svm.cache import KernelCache
@@ -69,7 +71,7 @@ def _learners_in(estimator: Any) -> list[BagClassifier]:
 
 
 def _inner_has(method: str) -> Any:
-    return available_if(lambda self: hasattr(self.estimator, method))
+    return available_if(lambda self: offers(getattr(self, "estimator_", self.estimator), method))
 
 
 class TunedThreshold(BagClassifier):
@@ -128,15 +130,19 @@ class TunedThreshold(BagClassifier):
 
     @_inner_has("predict_instances")  # type: ignore[untyped-decorator]
     def predict_instances(self, bags: BagsLike) -> list[Array]:
-        return self.estimator_.predict_instances(bags)
+        return self._ask(predict_instances, bags)
 
     @_inner_has("score_instances")  # type: ignore[untyped-decorator]
     def score_instances(self, bags: BagsLike) -> list[Array]:
-        return self.estimator_.score_instances(bags)
+        return self._ask(score_instances, bags)
 
-    @_inner_has("witnesses")  # type: ignore[untyped-decorator]
+    @_inner_has("score_instances")  # type: ignore[untyped-decorator]
     def witnesses(self, bags: BagsLike) -> Array:
-        return self.estimator_.witnesses(bags)
+        return self._ask(witnesses, bags)
+
+    def _ask(self, question: Callable[[Any, BagsLike], Any], bags: BagsLike | KernelCache) -> Any:
+        checked = self._checked(bags).bags
+        return question(self.estimator_, list(checked))
 
     def _named_positive(self) -> Any:
         named = {learner.positive for learner in _learners_in(self)} - {None}
