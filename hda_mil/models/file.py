@@ -18,6 +18,7 @@ from hda_mil.mil.svm.fitted import CalibratedSVM, FittedSVM
 from hda_mil.mil.svm.kernels import Kernel
 from hda_mil.models.model import HeldOut, Model, PictureSettings
 from hda_mil.models.plain import Flattener, restore
+from hda_mil.models.shortlist import Shortlist
 from hda_mil.models.sizes import BagSizes
 from hda_mil.system.files import check_version, checksum, fingerprint, writing
 
@@ -31,6 +32,7 @@ CLASSES = (
     FeatureSettings,
     BagSizes,
     HeldOut,
+    Shortlist,
     # The learners
     mil.ABMIL,
     mil.AutoMIL,

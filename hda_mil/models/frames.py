@@ -19,6 +19,7 @@ from hda_mil.sources.pixels import FrameReader, reading_order
 from hda_mil.system.parallel import in_parallel
 
 _WINDOWS_OF_CLASS = 40_000  # bounds the time and the memory, unless it leaves too few frames
+_SLOW_WINDOWS_OF_CLASS = 10_000  # the same, for a network's features
 _FEWEST_FRAMES_OF_CLASS = 20
 
 
@@ -65,7 +66,8 @@ def _name(frame: Frame) -> FrameName:
 def _affordable(indices: Array, frames: list[Frame], tiling: Tiling) -> list[int]:
     """As many of one class's frames as may be tiled, evenly chosen."""
     windows_in_frame = np.mean([len(tiling.corners(frames[index].size)) for index in indices])
-    count = max(_FEWEST_FRAMES_OF_CLASS, int(_WINDOWS_OF_CLASS / windows_in_frame))
+    windows = _SLOW_WINDOWS_OF_CLASS if tiling.kind.is_slow else _WINDOWS_OF_CLASS
+    count = max(_FEWEST_FRAMES_OF_CLASS, int(windows / windows_in_frame))
     return evenly(indices.tolist(), min(count, len(indices)))
 
 

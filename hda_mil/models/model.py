@@ -12,7 +12,8 @@ from scipy.special import expit, logsumexp
 from hda_mil.errors import InputError
 from hda_mil.evaluation.methods import method_name
 from hda_mil.features.settings import FeatureSettings
-from hda_mil.mil.bags import Array, BagsLike, as_bags
+from hda_mil.mil.bags import Array, Bags, BagsLike, as_bags
+from hda_mil.models.shortlist import Shortlist
 from hda_mil.models.sizes import BagSizes
 
 
@@ -65,6 +66,8 @@ class Model:
         How a picture becomes a bag. None in a model for bags only.
     sizes : BagSizes or None
         In a model for pictures, the sizes of bag for which the threshold was set.
+    shortlist : Shortlist or None
+        If the learner was fitted to bags of a few windows, it judges a picture by as many: the most suspicious ones.
     held_out : HeldOut or None
         How the threshold did on training bags that the learner had not seen.
 
@@ -82,6 +85,7 @@ class Model:
     slope: float = 1.0
     pictures: PictureSettings | None = None
     sizes: BagSizes | None = None
+    shortlist: Shortlist | None = None
     held_out: HeldOut | None = None
 
     def __repr__(self) -> str:
@@ -98,7 +102,7 @@ class Model:
         if self.sizes is None:
             return self._log_odds(checked)
         pieces = [self.sizes.pieces(bag) for bag in checked]
-        log_odds = self._log_odds(chain.from_iterable(pieces))
+        log_odds = self._log_odds(as_bags(chain.from_iterable(pieces)))
         by_bag = np.split(log_odds, np.cumsum(list(map(len, pieces)))[:-1])
         # The object is as likely to be in one piece as in another, so a bag's odds are the mean of its pieces' odds.
         return np.array([logsumexp(of_bag) - np.log(len(of_bag)) for of_bag in by_bag])
@@ -128,5 +132,6 @@ class Model:
 
         save_model(self, Path(path), overwrite=overwrite)
 
-    def _log_odds(self, bags: BagsLike) -> Array:
-        return self.slope * (self.learner.decision_function(bags) - self.threshold)
+    def _log_odds(self, bags: Bags) -> Array:
+        judged = self.shortlist(bags) if self.shortlist else bags
+        return self.slope * (self.learner.decision_function(judged) - self.threshold)

@@ -5,10 +5,14 @@ A bag's score depends on its size, and in another way for each learner. So no le
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from hda_mil.mil.bags import Array
+from hda_mil.mil.bags import Array, Bags
+from hda_mil.sampling.evenly import evenly
+
+_BACKGROUND_WINDOWS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,15 @@ class BagSizes:
     largest: int
     background: Array
     """Windows × features, from a training frame without the object."""
+
+    @classmethod
+    def of(cls, frames: Bags, scores: Array, positive: Array) -> Self:
+        """The background comes from the negative frame with the median score."""
+        negatives = np.flatnonzero(~positive)
+        typical = negatives[np.argsort(scores[negatives])[(len(negatives) - 1) // 2]]
+        rows = frames.rows_of(np.array([typical])).tolist()
+        background = frames.X[evenly(rows, min(len(rows), _BACKGROUND_WINDOWS))]
+        return cls(int(frames.sizes.min()), int(frames.sizes.max()), background)
 
     def pieces(self, bag: Array) -> list[Array]:
         """The bag as one or more of a known size. A large one is cut up, and a small one filled up with background."""

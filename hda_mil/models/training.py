@@ -1,5 +1,6 @@
 """Tuning a method, fitting it, and setting its threshold on bags that it has not seen."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,17 +11,16 @@ from hda_mil.evaluation.fitting import Training, fit_each
 from hda_mil.evaluation.methods import Candidate, Method
 from hda_mil.evaluation.selection import best, held_out_predictions, pooled_scores
 from hda_mil.evaluation.settings import EvaluationSettings
-from hda_mil.mil.bags import Array, Bags
+from hda_mil.mil.bags import Array
 from hda_mil.mil.folds import stratified_folds
 from hda_mil.models.frames import WholeFrames
 from hda_mil.models.model import Model, PictureSettings
+from hda_mil.models.shortlist import Shortlist, with_hard_bags
 from hda_mil.models.sizes import BagSizes
 from hda_mil.models.threshold import calibrate
-from hda_mil.sampling.evenly import evenly
 from hda_mil.system.parallel import in_parallel
 
 _THRESHOLD_FOLDS = 5
-_BACKGROUND_WINDOWS = 64
 
 
 class Material(NamedTuple):
@@ -31,35 +31,32 @@ class Material(NamedTuple):
     settings: EvaluationSettings
     pictures: PictureSettings | None = None
     frames: WholeFrames | None = None
-    """For the threshold, where the training bags hold only some of their frames' windows."""
-
-    @property
-    def threshold_bags(self) -> WholeFrames:
-        return self.frames or WholeFrames(self.data.bags, np.arange(len(self.data.bags)))
+    """Given where the training bags hold only some of their frames' windows."""
 
 
 def fit_model(method: Method, material: Material, jobs: int | None) -> Model:
-    data = material.data
-    candidate = _tuned(method, data, material.settings, jobs)
+    """The learner is fitted once to all the bags, and once for each fold, whose held-out scores give the threshold."""
+    data, frames = material.data, material.frames
     folds = stratified_folds(data.labels == 1, data.groups, _THRESHOLD_FOLDS)
-    everything = np.arange(len(data.bags))
-    parts = [everything, *(train for train, _ in folds)]
-    learner, *of_folds = in_parallel(
-        partial(_fitted, candidate, data), parts, jobs=jobs, title="training", on="cluster"
-    )
+    every_bag = np.arange(len(data.bags))
+    extended, sources = with_hard_bags(data, frames) if frames else (data, every_bag)
+    candidate = _tuned(method, extended, material.settings, jobs)
 
-    bags, origins = material.threshold_bags
-    positive = data.labels[origins] == 1
-    scores = np.empty(len(bags))
-    for of_fold, (_, held_out) in zip(of_folds, folds, strict=True):
-        chosen = np.flatnonzero(np.isin(origins, held_out))
-        if len(chosen):
-            scores[chosen] = of_fold.decision_function(bags.select(chosen))
-    threshold, slope, counts = calibrate(scores, positive)
-    model = Model(method.id, learner, data.bags.X.shape[1], material.classes, threshold, slope, held_out=counts)
-    if material.pictures is None:
-        return model
-    return replace(model, pictures=material.pictures, sizes=_sizes(bags, scores, positive))
+    # A hard bag is held out with the training bag from whose frame it came.
+    parts = [_from(sources, train) for train in (every_bag, *(train for train, _ in folds))]
+    fit = partial(_fitted, candidate, extended, with_shortlist=frames is not None)
+    model, *of_folds = in_parallel(fit, parts, jobs=jobs, title="training", on="cluster")
+
+    judged = frames or WholeFrames(data.bags, every_bag)
+    scores = _held_out_scores(of_folds, [held_out for _, held_out in folds], judged)
+    positive = data.labels[judged.origins] == 1
+    return replace(
+        model,
+        classes=material.classes,
+        pictures=material.pictures,
+        sizes=BagSizes.of(judged.bags, scores, positive) if material.pictures else None,
+        **calibrate(scores, positive)._asdict(),
+    )
 
 
 def _tuned(method: Method, data: Training, settings: EvaluationSettings, jobs: int | None) -> Candidate:
@@ -73,14 +70,23 @@ def _tuned(method: Method, data: Training, settings: EvaluationSettings, jobs: i
     return candidates[best(candidates, pooled_scores(data.labels, predictions))]
 
 
-def _fitted(candidate: Candidate, data: Training, indices: Array) -> Any:
-    [(_, learner)] = fit_each([candidate], data.select(indices), details=False)
-    return learner
+def _fitted(candidate: Candidate, data: Training, indices: Array, *, with_shortlist: bool) -> Model:
+    """A model whose scores are still the learner's own."""
+    part = data.select(indices)
+    [(_, learner)] = fit_each([candidate], part, details=False)
+    shortlist = Shortlist.for_learner(learner, part) if with_shortlist else None
+    return Model(candidate.method.id, learner, part.bags.X.shape[1], classes=(0, 1), threshold=0, shortlist=shortlist)
 
 
-def _sizes(bags: Bags, scores: Array, positive: Array) -> BagSizes:
-    negatives = np.flatnonzero(~positive)
-    typical = negatives[np.argsort(scores[negatives])[len(negatives) // 2]]
-    rows = bags.rows_of(np.array([typical])).tolist()
-    background = bags.X[evenly(rows, min(len(rows), _BACKGROUND_WINDOWS))]
-    return BagSizes(int(bags.sizes.min()), int(bags.sizes.max()), background)
+def _held_out_scores(models: Iterable[Model], held_out: Iterable[Array], judged: WholeFrames) -> Array:
+    scores = np.empty(len(judged.bags))
+    for model, of_fold in zip(models, held_out, strict=True):
+        chosen = _from(judged.origins, of_fold)
+        if len(chosen):
+            scores[chosen] = model.decision_function(judged.bags.select(chosen))
+    return scores
+
+
+def _from(origins: Array, training_bags: Array) -> Array:
+    """The indices of the bags that came from these training bags."""
+    return np.flatnonzero(np.isin(origins, training_bags))
