@@ -23,6 +23,7 @@ _HOMES = {
     "load_bags": "sources.bag_files",
     "load_model": "models.file",
     "paper_tables": "stages.evaluate",
+    "predict": "stages.predict",
     "run_study": "stages.run",
     "train": "stages.train",
     "verify": "stages.verify",
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from hda_mil.stages.export import export as export
     from hda_mil.stages.features import extract_features as extract_features
     from hda_mil.stages.inspect import inspect as inspect
+    from hda_mil.stages.predict import predict as predict
     from hda_mil.stages.report import write_report as write_report
     from hda_mil.stages.run import demo as demo
     from hda_mil.stages.run import run_study as run_study

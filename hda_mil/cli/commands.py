@@ -41,7 +41,8 @@ class _Commands(click.Group):
         except InputError as error:
             raise _BadInput(str(error)) from error
         except KeyboardInterrupt:
-            click.echo("\nStopped. The same command goes on from here.", err=True)
+            resumes = ctx.invoked_subcommand not in ("train", "predict")
+            click.echo("\nStopped. The same command goes on from here." if resumes else "\nStopped.", err=True)
             sys.stdout.flush()
             os._exit(130)  # threads may be deep in compiled code, and no output is ever half in place
         except BrokenPipeError:

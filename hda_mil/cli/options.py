@@ -24,20 +24,18 @@ scheduler_option = click.option(
     expose_value=False,
     callback=lambda context, _, address: address and context.with_resource(hda_mil.cluster(address)),
 )
+group_option = click.option(
+    "--group", metavar="COLUMN", help="The column whose bags must stay in one fold, such as a patient's."
+)
+ignore_option = click.option("--ignore", multiple=True, metavar="A,B", help="Columns that are not features.")
+keep_option = click.option(
+    "--keep", multiple=True, metavar="A,B", help="Columns that are features, although they look like ids."
+)
+positive_option = click.option(
+    "--positive", metavar="LABEL", help="The positive label, where the file does not make it plain."
+)
 
 
 def column_options(command: Callable[..., None]) -> Callable[..., None]:
     """How to read the columns of a bag file."""
-    options = (
-        click.option("--positive", metavar="LABEL", help="The positive label, where the file does not make it plain."),
-        click.option(
-            "--group", metavar="COLUMN", help="The column whose bags must stay in one fold, such as a patient's."
-        ),
-        click.option("--ignore", multiple=True, metavar="A,B", help="Columns that are not features."),
-        click.option(
-            "--keep", multiple=True, metavar="A,B", help="Columns that are features, although they look like ids."
-        ),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return positive_option(group_option(ignore_option(keep_option(command))))

@@ -12,7 +12,7 @@ from hda_mil.errors import InputError
 from hda_mil.formats.arrays import Arrays
 from hda_mil.formats.manifest import Records
 from hda_mil.formats.pictures import Pixels
-from hda_mil.sources.pixels import FrameReader, reading_order
+from hda_mil.sources.pixels import FrameReader, decoding_runs, reading_order
 
 Integers = NDArray[np.int64]
 FrameName = tuple[str, str]
@@ -68,18 +68,6 @@ def plan_sets(manifests: Iterable[Records], readers: Mapping[str, FrameReader]) 
     return Plan(frame_tasks(frames, corners_by_frame, readers), np.split(window_of_row, set_starts), labels)
 
 
-def _parts(frames: list[str], reader: FrameReader, length: int) -> Iterator[list[str]]:
-    """Runs of about `length` frames. Frames that follow one key frame stay together, so that none is decoded twice."""
-    part: list[str] = []
-    for _, together in groupby(frames, key=reader.start_for):
-        part.extend(together)
-        if len(part) >= length:
-            yield part
-            part = []
-    if part:
-        yield part
-
-
 def crops(pixels: Pixels, corners: Integers, window: int) -> Pixels:
     """Windows × height × width × 3."""
     height, width = pixels.shape[:2]
@@ -111,21 +99,9 @@ def frame_tasks(frames: list[FrameName], corners: list[Integers], readers: Mappi
     frames_done = windows_done = 0
     for sequence, of_sequence in groupby(frames, key=lambda name: name[0]):
         reader = readers[sequence]
-        for names in _runs([frame for _, frame in of_sequence], reader, frames_in_task):
+        for names in decoding_runs([frame for _, frame in of_sequence], reader.start_for, frames_in_task):
             of_task = corners[frames_done : frames_done + len(names)]
             tasks.append(Task(sequence, reader.only(names), names, of_task, windows_done))
             frames_done += len(names)
             windows_done += sum(map(len, of_task))
     return tasks
-
-
-def _runs(frames: list[str], reader: FrameReader, length: int) -> Iterator[list[str]]:
-    """Runs of about `length` frames. Frames that follow one key frame stay together, so that none is decoded twice."""
-    run: list[str] = []
-    for _, together in groupby(frames, key=reader.start_for):
-        run.extend(together)
-        if len(run) >= length:
-            yield run
-            run = []
-    if run:
-        yield run

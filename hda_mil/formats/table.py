@@ -36,7 +36,7 @@ def render_rows(rows: Iterable[Iterable[object]]) -> bytes:
     """CSV bytes. Text that comes from users must have been through `as_text`."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()
+    return text.getvalue().encode(errors="backslashreplace")  # a file's name may hold bytes that are not text
 
 
 def column_name(cell: str) -> str:

@@ -101,12 +101,20 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 def save_model(model: Model, path: Path, *, overwrite: bool) -> None:
     check_free(path, overwrite=overwrite)
+    arrays = _as_arrays(model)
+    with writing(path) as file:
+        save_arrays(file, arrays | {"checksum": _checksum(arrays)})
+
+
+def model_checksum(model: Model) -> str:
+    return _checksum(_as_arrays(model))
+
+
+def _as_arrays(model: Model) -> Arrays:
     flattener = Flattener(CLASSES)
     flattener.flatten(model)
     header = json.dumps({"release": __version__, "objects": flattener.objects}, allow_nan=False)
-    arrays = {"model_version": np.array(VERSION), _HEADER: np.frombuffer(header.encode(), np.uint8)} | flattener.arrays
-    with writing(path) as file:
-        save_arrays(file, arrays | {"checksum": _checksum(arrays)})
+    return {"model_version": np.array(VERSION), _HEADER: np.frombuffer(header.encode(), np.uint8)} | flattener.arrays
 
 
 def check_free(path: Path, *, overwrite: bool) -> None:

@@ -13,6 +13,7 @@ from hda_mil.errors import InputError
 from hda_mil.evaluation.methods import method_name
 from hda_mil.features.settings import FeatureSettings
 from hda_mil.mil.bags import Array, Bags, BagsLike, as_bags
+from hda_mil.mil.svm.cache import KernelCache
 from hda_mil.models.shortlist import Shortlist
 from hda_mil.models.sizes import BagSizes
 
@@ -98,14 +99,23 @@ class Model:
 
     def decision_function(self, bags: BagsLike) -> Array:
         """Return each bag's log-odds of being positive."""
+        log_odds, _ = self.score_bags_and_instances(bags)
+        return log_odds
+
+    def score_bags_and_instances(self, bags: BagsLike) -> tuple[Array, list[Array] | None]:
+        """Return what `decision_function` and `score_instances` give, in the time of one. The second may be None."""
         checked = as_bags(bags, self.n_features)
-        if self.sizes is None:
-            return self._log_odds(checked)
+        if self.sizes is None or self.sizes.fits(checked):
+            return self._scores(checked)
         pieces = [self.sizes.pieces(bag) for bag in checked]
-        log_odds = self._log_odds(as_bags(chain.from_iterable(pieces)))
-        by_bag = np.split(log_odds, np.cumsum(list(map(len, pieces)))[:-1])
+        of_pieces, of_instances = self._scores(as_bags(chain.from_iterable(pieces)))
+        by_bag = np.split(of_pieces, np.cumsum(list(map(len, pieces)))[:-1])
         # The object is as likely to be in one piece as in another, so a bag's odds are the mean of its pieces' odds.
-        return np.array([logsumexp(of_bag) - np.log(len(of_bag)) for of_bag in by_bag])
+        log_odds = np.array([np.logaddexp.reduce(of_bag) - np.log(len(of_bag)) for of_bag in by_bag])
+        if of_instances is None:
+            return log_odds, None
+        by_piece = iter(of_instances)
+        return log_odds, [self.sizes.joined(by_piece, size) for size in checked.sizes]
 
     def predict_proba(self, bags: BagsLike) -> Array:
         """Return an array of bags × 2: the probability of each of `classes`."""
@@ -118,9 +128,10 @@ class Model:
 
     def score_instances(self, bags: BagsLike) -> list[Array]:
         """Return an array of scores for each bag. The higher a score, the more its instance is like the concept."""
-        if not self.scores_instances:
+        _, scores = self.score_bags_and_instances(bags)
+        if scores is None:
             raise InputError(f"The method {self.method} scores whole bags, and not their instances.")
-        return self.learner.score_instances(as_bags(bags, self.n_features))
+        return scores
 
     def witnesses(self, bags: BagsLike) -> Array:
         """Return the index, within each bag, of the instance with the highest score."""
@@ -132,6 +143,8 @@ class Model:
 
         save_model(self, Path(path), overwrite=overwrite)
 
-    def _log_odds(self, bags: Bags) -> Array:
-        judged = self.shortlist(bags) if self.shortlist else bags
-        return self.slope * (self.learner.decision_function(judged) - self.threshold)
+    def _scores(self, bags: Bags) -> tuple[Array, list[Array] | None]:
+        cache = KernelCache(bags)
+        of_instances = self.learner.score_instances(cache) if self.scores_instances else None
+        judged = self.shortlist(cache) if self.shortlist else cache
+        return self.slope * (self.learner.decision_function(judged) - self.threshold), of_instances

@@ -13,6 +13,7 @@ from hda_mil.evaluation.fitting import Training
 from hda_mil.mil.bags import Array, Bags, as_bags
 from hda_mil.mil.folds import select_groups
 from hda_mil.mil.learners.margin import BagMarginSVM
+from hda_mil.mil.svm.cache import KernelCache
 
 if TYPE_CHECKING:
     from hda_mil.models.frames import WholeFrames
@@ -37,8 +38,9 @@ class Shortlist:
             return cls.by_svm(data)
         return cls(learner, int(np.median(data.bags.sizes)))
 
-    def __call__(self, bags: Bags) -> Bags:
-        scores = self.screen.score_instances(bags)
+    def __call__(self, given: Bags | KernelCache) -> Bags:
+        scores = self.screen.score_instances(given)
+        bags = given.bags if isinstance(given, KernelCache) else given
         best = [np.argsort(-of_bag, kind="stable")[: self.length] for of_bag in scores]
         rows = np.concatenate([start + of_bag for start, of_bag in zip(bags.starts, best, strict=True)])
         return Bags(bags.X[rows], np.minimum(bags.sizes, self.length))

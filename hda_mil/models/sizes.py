@@ -4,6 +4,7 @@ A bag's score depends on its size, and in another way for each learner. So no le
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -33,12 +34,25 @@ class BagSizes:
         background = frames.X[evenly(rows, min(len(rows), _BACKGROUND_WINDOWS))]
         return cls(int(frames.sizes.min()), int(frames.sizes.max()), background)
 
+    def fits(self, bags: Bags) -> bool:
+        return self.smallest <= bags.sizes.min() and bags.sizes.max() <= self.largest
+
     def pieces(self, bag: Array) -> list[Array]:
         """The bag as one or more of a known size. A large one is cut up, and a small one filled up with background."""
-        count = math.ceil(len(bag) / self.largest)
-        length = min(len(bag), self.largest)
-        starts = np.linspace(0, len(bag) - length, count).round().astype(int)  # pieces overlap, so that all are full
-        return [self._filled(bag[start : start + length]) for start in starts]
+        return [self._filled(bag[rows]) for rows in self._rows(len(bag))]
+
+    def joined(self, of_pieces: Iterator[Array], size: int) -> Array:
+        """A value for each instance of a bag of this size, from the values of the next pieces."""
+        values = np.empty(size)
+        for rows in self._rows(size):
+            values[rows] = next(of_pieces)[: rows.stop - rows.start]
+        return values
+
+    def _rows(self, size: int) -> list[slice]:
+        count = math.ceil(size / self.largest)
+        length = min(size, self.largest)
+        starts = np.linspace(0, size - length, count).round().astype(int)  # pieces overlap, so that all are full
+        return [slice(start, start + length) for start in starts]
 
     def _filled(self, bag: Array) -> Array:
         missing = self.smallest - len(bag)

@@ -4,8 +4,6 @@ import base64
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import jinja2
-
 from hda_mil.evaluation.findings import Findings
 from hda_mil.evaluation.methods import METHODS
 from hda_mil.evaluation.stored import has_rates
@@ -15,6 +13,7 @@ from hda_mil.report.basis import interval_note
 from hda_mil.report.figure_names import figure_files
 from hda_mil.report.style import Rendered
 from hda_mil.report.tables import TitledTable, cell_text, latex
+from hda_mil.report.templating import template_environment
 
 
 class Provenance(NamedTuple):
@@ -43,13 +42,7 @@ class Content(NamedTuple):
 
 
 def render_page(content: Content, findings: Findings, provenance: Provenance) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("hda_mil.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = template_environment()
     environment.filters["cell"] = cell_text
     return environment.get_template(content.template).render(
         findings=findings,

@@ -94,6 +94,18 @@ def load_bags(
     return data
 
 
+def load_unlabelled_bags(
+    path: Path,
+    group: Column | None = None,
+    ignore: Column | Iterable[Column] = (),
+    keep: Column | Iterable[Column] = (),
+) -> BagData:
+    """`load_bags` for bags that are to be predicted. They need no labels and no groups, and each gets the label 0."""
+    left_out = _names(ignore) + tuple(name for name in _names(group) if name.lower() != "bag")
+    data, _ = _read(path, Choices(ignore=left_out, keep=_names(keep), with_labels=False))
+    return data
+
+
 def _names(given: Column | Iterable[Column] | None) -> tuple[str, ...]:
     if given is None:
         return ()
@@ -120,7 +132,8 @@ def _read(path: Path, choices: Choices) -> tuple[BagData, bool]:
         data = read_torchmil(path, choices)
         return data, _resembles_export(path.name, data)
     if suffix == ".npz":
-        return bags_from_arrays(path, read_arrays(path, required=("X", "bag_id", "bag_label")), choices), False
+        required = ("X", "bag_id", "bag_label") if choices.with_labels else ("X", "bag_id")
+        return bags_from_arrays(path, read_arrays(path, required), choices), False
     if suffix == ".mat":
         return read_mat(path, choices), False
     text = read_text(path)
@@ -130,6 +143,8 @@ def _read(path: Path, choices: Choices) -> tuple[BagData, bool]:
         return read_sparse_text(path, text, choices), False
     else:
         read, says_grouped = bag_csv.read_bag_csv, bag_csv.says_grouped(text)
+    if not choices.with_labels:
+        return read(path, text, choices), says_grouped
     read_whole = partial(read, path, text, replace(choices, ignore=()))
     data = with_sidecar(path, read(path, text, choices), says_grouped=says_grouped, read_whole=read_whole)
     return data, says_grouped or _resembles_export(path.name, data)

@@ -1,9 +1,11 @@
 """Reading a sequence's pixels from a video, a folder of frames or a folder of stills."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
+from itertools import groupby
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -17,6 +19,8 @@ from hda_mil.sources.annotation_formats import FORMATS
 from hda_mil.sources.readers import reader
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.tree import Tree, inside, numbered_pictures
+
+FrameKey = TypeVar("FrameKey")
 
 
 class VideoSource(BaseModel):
@@ -69,6 +73,20 @@ def reading_order(place: tuple[str, str]) -> tuple[str, int, str]:
     """Sorts pairs of sequence and frame as a reader needs them: frame 9 before frame 10."""
     sequence, frame = place
     return sequence, len(frame), frame
+
+
+def decoding_runs(
+    frames: Iterable[FrameKey], start_for: Callable[[FrameKey], object], length: int
+) -> Iterator[list[FrameKey]]:
+    """Runs of about `length` frames. Frames that follow one key frame stay together, so that none is decoded twice."""
+    run: list[FrameKey] = []
+    for _, together in groupby(frames, key=start_for):
+        run.extend(together)
+        if len(run) >= length:
+            yield run
+            run = []
+    if run:
+        yield run
 
 
 def rescaled(pixels: Pixels, scale: float) -> Pixels:

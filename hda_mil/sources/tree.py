@@ -16,7 +16,7 @@ VIDEOS = {".seq", ".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpe
 VIDEOS |= {".mts", ".m2ts", ".m2t", ".ts", ".m2v", ".vob", ".mod", ".tod", ".3gp", ".3g2", ".ogv", ".mxf", ".dv"}
 VIDEOS |= {".f4v", ".qt", ".divx", ".mjpg", ".mjpeg", ".y4m", ".h264", ".264", ".h265", ".265", ".hevc", ".dav"}
 _MAX_FILES = 5_000_000
-_OWN_OUTPUT = {"run.json", "crossval.json", "export.json"}
+_OWN_OUTPUT = {"run.json", "crossval.json", "export.json", "predict.json"}
 
 
 def inside(root: Path, relative: str) -> Path:
@@ -60,6 +60,22 @@ def numbered_pictures(folder: Path) -> dict[int, Path]:
         if (other := numbered.setdefault(number, path)) != path:
             raise InputError(f"{folder}: {other.name} and {path.name} have the same number. Keep one of them.")
     return numbered
+
+
+def files_under(top: Path) -> list[Path]:
+    """In order, through links, and without hidden files or this program's own output."""
+    files: list[Path] = []
+    for folder, subfolders, names in os.walk(top, followlinks=True):
+        here = Path(folder)
+        loops = here.is_symlink() and any(here.samefile(above) for above in here.parents)
+        if loops or (here != top and _OWN_OUTPUT.intersection(names)):
+            subfolders.clear()
+            continue
+        subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
+        files += [here / name for name in names if name[0] != "."]
+        if len(files) > _MAX_FILES:
+            raise InputError(f"{top}: holds over {_MAX_FILES:,} files. Set source.annotations and source.images.")
+    return sorted(files, key=os.fspath)
 
 
 class Tree:
@@ -120,9 +136,8 @@ class Tree:
         return "/".join(path.parts[len(self.root.parts) :]) or "."
 
     def _files_under(self, top: Path) -> list[Path]:
-        """In order, through links, and without hidden files or this program's own output."""
         if top not in self._listings:
-            self._listings[top] = [top] if top.is_file() else sorted(self._walk(top), key=os.fspath)
+            self._listings[top] = [top] if top.is_file() else files_under(top)
         return self._listings[top]
 
     def has_picture(self, stem: str) -> bool:
@@ -219,17 +234,3 @@ class Tree:
             first, second = sorted(self.relative(path) for _, path in ranked[:2])
             raise InputError(f"{what} may be {first} or {second}. Name the right place in source.images.")
         return ranked[0][1]
-
-    def _walk(self, top: Path) -> list[Path]:
-        files: list[Path] = []
-        for folder, subfolders, names in os.walk(top, followlinks=True):
-            here = Path(folder)
-            loops = here.is_symlink() and any(here.samefile(above) for above in here.parents)
-            if loops or (here != top and _OWN_OUTPUT.intersection(names)):
-                subfolders.clear()
-                continue
-            subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
-            files += [here / name for name in names if name[0] != "."]
-            if len(files) > _MAX_FILES:
-                raise InputError(f"{top}: holds over {_MAX_FILES:,} files. Set source.annotations and source.images.")
-        return files

@@ -23,11 +23,11 @@ def read_arff(path: Path, text: str, choices: Choices) -> BagData:
     """Each row is a bag, even if another has its name. The instances' attributes are numbered first, then the bags'."""
     lines = enumerate(text.split("\n"), 1)
     outer = read_attributes(lines)
-    inner = outer[1].inner if len(outer) >= 3 else None
+    inner = outer[1].inner if len(outer) >= (3 if choices.with_labels else 2) else None
     if not inner:
         raise InputError(f"{path}: needs three attributes: the bag's name, a relational one, and the class.")
     columns = Columns.of(path, [attribute.name for attribute in inner + outer], choices)
-    label = _class_position(columns, first=len(inner) + 2)
+    label = _class_position(columns, first=len(inner) + 2) if choices.with_labels else None
 
     bags = [(number, values) for number, line in lines if (values := read_row(path, number, line, outer))]
     if not bags:
@@ -43,7 +43,7 @@ def read_arff(path: Path, text: str, choices: Choices) -> BagData:
             return rows.texts([position])[position]
         return [bags[i][1][position - len(inner)] for i in bag.tolist()]
 
-    label_cells = cells(label)
+    label_cells = ["0"] * len(bag) if label is None else cells(label)
     labels = binary_labels(path, label_cells, choices.positive)
     features = read_features(rows, columns, [i for i in columns.unused() if i < len(inner)], bag, labels)
     X = _with_indicators(features.X, [inner[i] for i in features.positions])

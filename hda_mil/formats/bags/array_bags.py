@@ -38,6 +38,8 @@ def bags_from_arrays(path: Path, arrays: Mapping[str, Array], choices: Choices, 
         raise columns.ask_about(doubts, may_be_feature=False)
 
     chosen = {name: arrays[name] for name in _ROLES if name in arrays}
+    if not choices.with_labels:
+        chosen = {"bag_id": arrays["bag_id"], "bag_label": np.zeros(len(X), int)}
     chosen["X"] = X if len(features) == width else X[:, features]
     if columns.group is not None:
         chosen["group"] = X[:, columns.group] if columns.group < width else arrays[columns.name(columns.group)]

@@ -86,5 +86,5 @@ def _is_header(row: list[str]) -> bool:
     starts_with_heading = is_index_heading(row[0]) or column_name(row[0]) in LABEL_NAMES
     if starts_with_heading and row[0] not in ("+", "-") and not is_number(row[1]):
         return True
-    numbered = row if row[0] else row[1:]  # pandas numbers its columns, after a blank for its index
+    numbered = [cell for cell in row if is_number(cell) or not is_index_heading(cell)]  # pandas numbers its columns
     return len(row) > 4 and numbered == list(map(str, range(len(numbered))))

@@ -26,17 +26,19 @@ LABEL_NAMES = {*_ROLES["bag_label"], *_ROLES["instance_label"]} - {"y"}  # besid
 def bags_from_table(rows: Rows, headings: list[str], choices: Choices) -> BagData:
     """`headings` are empty where there is no header."""
     columns = Columns.of(rows.path, headings, choices)
-    roles = _named_roles(rows, columns)
+    roles = _named_roles(rows, columns, with_labels=choices.with_labels)
     if roles:
         texts = rows.texts(roles.values())
     else:
-        roles, texts = _placed_roles(rows, columns)
+        roles, texts = _placed_roles(rows, columns, with_labels=choices.with_labels)
     if columns.group is not None:
         roles["group"] = columns.group
         texts |= rows.texts([columns.group])
     other_labels = {i for i, heading in enumerate(headings) if column_name(heading) in LABEL_NAMES} - columns.kept
     taken = {*roles.values(), *other_labels}
     roles.pop("instance", None)  # an instance's name is of no use
+    if not choices.with_labels:
+        roles = {role: i for role, i in roles.items() if "label" not in role}
 
     arrays = {}
     for role, i in roles.items():
@@ -45,6 +47,8 @@ def bags_from_table(rows: Rows, headings: list[str], choices: Choices) -> BagDat
         arrays[role] = np.array(texts[i]) if "label" in role else bag_names(texts[i])
     labels = [values for role, values in arrays.items() if "label" in role]
     features = read_features(rows, columns, [i for i in columns.unused() if i not in taken], arrays["bag_id"], *labels)
+    if not choices.with_labels:
+        arrays["bag_label"] = np.zeros(len(features.X), int)
     data = BagData.from_columns(rows.path, {"X": features.X, **arrays}, choices.positive)
     return replace(data, left_out=columns.names(set(range(rows.width)) - {*roles.values(), *features.positions}))
 
@@ -54,7 +58,7 @@ def names_label_and_bag(row: list[str]) -> bool:
     return bool(names & set(_ROLES["bag_label"])) and bool(names & set(_ROLES["bag_id"]))
 
 
-def _named_roles(rows: Rows, columns: Columns) -> dict[str, int]:
+def _named_roles(rows: Rows, columns: Columns, *, with_labels: bool) -> dict[str, int]:
     """Empty if the header names neither the label nor the bag, so that their places must tell."""
     places: dict[str, int] = {}
     for i, heading in enumerate(columns.headings):
@@ -71,12 +75,13 @@ def _named_roles(rows: Rows, columns: Columns) -> dict[str, int]:
     leading = [i for name, i in places.items() if name == "id" or not is_index_heading(name)][:2]
     if places.get("id") in leading and roles.get("bag_label") in leading:
         roles.setdefault("bag_id", places["id"])
-    if (roles or not rows.may_go_by_place) and not {"bag_label", "bag_id"} <= roles.keys():
+    needed = {"bag_label", "bag_id"} if with_labels else {"bag_id"}
+    if (roles or not rows.may_go_by_place) and not needed <= roles.keys():
         raise InputError(f"{columns.path}: {rows.how_to_name_columns}")
     return roles
 
 
-def _placed_roles(rows: Rows, columns: Columns) -> tuple[dict[str, int], dict[int, list[str]]]:
+def _placed_roles(rows: Rows, columns: Columns, *, with_labels: bool) -> tuple[dict[str, int], dict[int, list[str]]]:
     """The roles that the first columns' places and contents give them, and those columns' cells."""
     order = [i for i in range(rows.width) if i not in columns.ignored]
     if any(columns.headings):  # an index may stand in front, as may the groups
@@ -95,6 +100,8 @@ def _placed_roles(rows: Rows, columns: Columns) -> tuple[dict[str, int], dict[in
         return roles, texts
     if len(order) > 3 and _is_mill(*(texts[i] for i in order[:4])):
         return {"instance": order[0], "bag_id": order[1], "instance_label": order[2]}, texts
+    if _kinds(first) > 2 and not with_labels:
+        return {"bag_id": order[0]}, texts
     if _kinds(first) > 2 and (_kinds(second) <= 2 or len(set(first)) == len(first)):
         raise InputError(
             f"{rows.path}: the label must come before the bag, unless a header names them bag and label. If column "

@@ -20,6 +20,8 @@ class Choices:
     group: str | None = None
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
+    with_labels: bool = True
+    """If not, the file needs no labels. Any that it has are not read, and every bag gets 0."""
 
 
 @dataclass(frozen=True)

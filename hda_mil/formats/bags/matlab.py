@@ -27,13 +27,17 @@ def read_mat(path: Path, choices: Choices) -> BagData:
     except Exception as error:  # SciPy raises a dozen kinds
         raise InputError(f"{path}: cannot be read as MATLAB data ({error}). Save it with -v7.") from error
     for roles in _LAYOUTS:
-        if roles.keys() <= variables.keys():
+        needed = {name for name, role in roles.items() if choices.with_labels or "label" not in role}
+        if needed <= variables.keys():
             return _read_plain(path, {roles.get(name, name): value for name, value in variables.items()}, choices)
     datasets = list(filter(prtools.is_dataset, variables.values()))
     if len(datasets) == 1:
         return _read_prtools(path, datasets[0], choices)
     cell_arrays = list(filter(_holds_bags, variables.values()))
     labels = [name for name in variables if column_name(name) in _CELL_LABELS]
+    if len(cell_arrays) == 1 and not choices.with_labels:
+        [cells] = cell_arrays
+        return _read_cells(path, cells, _vectors(variables) | {"labels": np.zeros(cells.size)}, "labels", choices)
     if len(cell_arrays) == 1 and len(labels) == 1:
         return _read_cells(path, cell_arrays[0], _vectors(variables), labels[0], choices)
     raise InputError(
@@ -59,7 +63,8 @@ def _read_prtools(path: Path, variable: Any, choices: Choices) -> BagData:
         dataset = variable.flat[0]
         arrays = _vectors(prtools.identifiers(dataset))
         arrays["bag_id"] = bag_names([str(name).strip() for name in arrays.pop("milbag").tolist()])
-        arrays["instance_label"] = prtools.instance_labels(dataset)
+        if choices.with_labels:
+            arrays["instance_label"] = prtools.instance_labels(dataset)
         arrays["X"] = np.ascontiguousarray(_dense(dataset["data"]), np.float64)
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path}: the data set needs crisp labels and the identifier 'milbag' ({error}).") from error

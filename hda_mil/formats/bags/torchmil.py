@@ -21,12 +21,14 @@ def read_torchmil(folder: Path, choices: Choices) -> BagData:
     if not names:
         raise InputError(f"{folder}: a folder of bags needs features/ and labels/, with one .npy file a bag in each.")
     bags = [_load(folder / "features" / f"{name}.npy") for name in names]
-    of_bags = {"bag_id": _bag_ids(names), "bag_label": _values(folder / "labels", names, [1] * len(names))}
+    of_bags = {"bag_id": _bag_ids(names)}
+    if choices.with_labels:
+        of_bags["bag_label"] = _values(folder / "labels", names, [1] * len(names))
     for path in sorted(folder.iterdir()):
         if path.is_dir() and path.name.lower() in ("groups", (choices.group or "").lower()):
             of_bags[path.name] = _values(path, names, [1] * len(names))
     instance_labels = None
-    if (folder / "inst_labels").is_dir():
+    if choices.with_labels and (folder / "inst_labels").is_dir():
         instance_labels = _values(folder / "inst_labels", names, [len(np.atleast_1d(bag)) for bag in bags])
     return bags_from_matrices(folder, bags, of_bags, choices, instance_labels)
 

@@ -29,9 +29,18 @@ class VideoFile:
 
     def __len__(self) -> int:
         """A video that has lost frames has no length."""
+        self.check_whole()
+        return self._index.length
+
+    def check_whole(self) -> None:
         if not self._index.is_whole:
             raise InputError(f"{self.path}: frame {self._index.length} or one soon after it is lost. {_CURE}")
-        return self._index.length
+
+    def before_loss(self) -> "VideoFile":
+        """The video up to its first lost frame, or all of it."""
+        part = copy(self)
+        part._index = self._index._replace(is_whole=True)
+        return part
 
     @property
     def size(self) -> Size:

@@ -3,6 +3,7 @@
 import struct
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -80,6 +81,18 @@ class SeqFile:
     def __len__(self) -> int:
         return self._count
 
+    def check_whole(self) -> None:
+        whole = len(self._whole_offsets)
+        if whole < len(self):
+            raise self._damaged(f"frame {whole} of the header's {len(self)} is not whole")
+
+    def before_loss(self) -> "SeqFile":
+        """The video up to its first lost frame, or all of it."""
+        count = min(len(self), len(self._whole_offsets))
+        part = copy(self)
+        part._count = count
+        return part
+
     def read(self, frames: Iterable[int]) -> Iterator[Pixels]:
         with self.path.open("rb") as file:
             for frame in frames:
@@ -93,7 +106,7 @@ class SeqFile:
 
     def only(self, frames: Iterable[int]) -> "SeqFile":
         """A video that reaches these frames without another pass over the file."""
-        self.offsets  # noqa: B018 (found here, once, and not in every task)
+        self.check_whole()  # which finds the offsets here, once, and not in every task
         return self
 
     @property
@@ -102,18 +115,18 @@ class SeqFile:
         with self.path.open("rb") as file:
             return size_of(self._read_frame(file, self._start, 0))
 
-    @cached_property
+    @property
     def offsets(self) -> Sequence[int]:
         """Where each frame starts. A file that holds fewer frames than its header counts is refused."""
-        offsets: Sequence[int]
+        self.check_whole()
+        return self._whole_offsets
+
+    @cached_property
+    def _whole_offsets(self) -> Sequence[int]:
         if self._format in _COMPRESSED:
-            offsets = max((self._follow_records(trailer) for trailer in _TRAILERS), key=len)
-        else:
-            last = self.path.stat().st_size - int(np.prod(self._shape))
-            offsets = range(self._start, last + 1, self._stride)
-        if len(offsets) < len(self):
-            raise self._damaged(f"frame {len(offsets)} of the header's {len(self)} is not whole")
-        return offsets
+            return max((self._follow_records(trailer) for trailer in _TRAILERS), key=len)
+        last = self.path.stat().st_size - int(np.prod(self._shape))
+        return range(self._start, last + 1, self._stride)
 
     def _follow_records(self, trailer: int) -> Sequence[int]:
         """Where the whole frames start, supposing that `trailer` bytes follow each picture.

@@ -1,0 +1,1 @@
+"""What `predict` writes: the table, the heat maps and the page."""
