@@ -61,6 +61,14 @@ def own_run(finished, tmp_path):
     return Path(shutil.copytree(finished, tmp_path / "étude 1"))
 
 
+@pytest.fixture(scope="session")
+def scene_model(finished, tmp_path_factory):
+    """The file of an MI-SVM for the scene's pictures."""
+    path = tmp_path_factory.mktemp("model") / "scene.model"
+    hda_mil.train(finished, "MI-SVM", path)
+    return path
+
+
 @pytest.fixture
 def cli():
     """Run a command that must succeed, and return what it prints."""

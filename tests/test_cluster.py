@@ -58,6 +58,14 @@ def test_the_results_are_the_same_though_a_worker_dies(scene, finished, tmp_path
         assert (run / name).read_bytes() == (finished / name).read_bytes()
 
 
+def test_predictions_are_the_same_on_a_cluster(scene, scene_model, tmp_path, cli, dask_cluster):
+    client, _ = dask_cluster
+    cli("predict", scene_model, scene, "--out", tmp_path / "there", "--scheduler", client.scheduler.address)
+    assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 5
+    cli("predict", scene_model, scene, "--out", tmp_path / "here", "--jobs", 1)
+    assert contents(tmp_path / "there") == contents(tmp_path / "here")
+
+
 @needs_deep
 def test_a_neural_learner_scores_the_same_on_a_cluster(dask_cluster):
     client, _ = dask_cluster

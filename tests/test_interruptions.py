@@ -56,6 +56,24 @@ def test_random_kills_lose_nothing_and_change_nothing(scene, finished, tmp_path)
         assert contents(run) == contents(finished)
 
 
+@pytest.mark.parametrize("trigger", [".predictions.csv.partial", "heatmaps/.*.partial", "heatmaps/[0-9]*.jpg"])
+def test_a_killed_predict_leaves_nothing_half_written(scene, scene_model, tmp_path, trigger):
+    videos, out = sorted(scene.rglob("*.seq")), tmp_path / "killed"
+    hda_mil.predict(scene_model, videos, tmp_path / "all", heat_maps="all")
+    with start("predict", scene_model, *videos, "--out", out, "--heat-maps", "all") as process:
+        while not any(out.glob(trigger)) and process.poll() is None:
+            time.sleep(0.001)
+        process.kill()
+    assert process.returncode != 0
+    left = visible(out)
+    del left["predict.json"]
+    assert left.items() <= visible(tmp_path / "all").items()
+
+    hda_mil.predict(scene_model, videos, out)  # which draws fewer heat maps
+    hda_mil.predict(scene_model, videos, tmp_path / "unbroken")
+    assert contents(out) == contents(tmp_path / "unbroken")
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs resource limits")
 @pytest.mark.parametrize("most_bytes", [5_000, 2_000_000])
 def test_a_write_that_fails_leaves_no_part_and_resumes(scene, finished, tmp_path, most_bytes):

@@ -204,3 +204,13 @@ def test_a_neural_method_without_the_extra_is_refused_before_anything_is_built(s
         "run", scene, "--out", tmp_path / "run", "--set", "evaluate.methods=abmil"
     )
     assert not (tmp_path / "run").exists()
+
+
+def test_a_model_predicts_only_with_the_weights_that_it_was_trained_with(scene, models, tmp_path):
+    network = shutil.copytree(models / "dinov2", tmp_path / "network")
+    extracted(scene, tmp_path / "run", network, "bags.stride=200")
+    model, video = hda_mil.train(tmp_path / "run", "set-kernel"), next(scene.rglob("camera84.seq"))
+    assert hda_mil.predict(model, video, tmp_path / "out").table().probability.nunique() > 1
+    shutil.copy(models / "vit/model.safetensors", network)
+    with pytest.raises(hda_mil.InputError, match="was trained with weights"):
+        hda_mil.predict(model, video, tmp_path / "out")

@@ -54,5 +54,4 @@ def read_predictions(path: Path) -> pd.DataFrame:
         converters={"file": from_text, "bag": from_text},
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
