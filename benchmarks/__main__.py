@@ -1,6 +1,6 @@
 """Print the benchmarks as rows of Markdown: work, what it is set against, both times, the ratio and the target.
 
-DATA is the folder of test data. PARTS default to every ratio; the others are about growth.
+DATA is the folder of test data. PARTS default to every ratio; the others are growth, and AutoMIL's ablation.
 """
 
 import tempfile
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import commands, features, learners, network, neural, readers, scale
+from benchmarks import ablation, commands, features, learners, network, neural, readers, scale
 
 RATIOS = {
     "features": features.lines,
@@ -19,7 +19,13 @@ RATIOS = {
     "neural": neural.epochs,
     "network": network.lines,
 }
-PARTS = RATIOS | {"scale": scale.stages, "large": scale.learners, "readers": readers.lines, "outputs": scale.outputs}
+PARTS = RATIOS | {
+    "scale": scale.stages,
+    "large": scale.learners,
+    "readers": readers.lines,
+    "outputs": scale.outputs,
+    "ablation": ablation.lines,
+}
 
 
 @click.command(help=__doc__)

@@ -123,7 +123,7 @@ METHODS = {
         Method("set-kernel", "Set kernel", "hda_mil.mil:SetKernelSVM"),
         Method("miles", "MILES", "hda_mil.mil:MILES", grid=KERNEL_GRIDS["rbf"]),
         Method("mind", "MInD", "hda_mil.mil:MInD"),
-        Method("auto", "AutoMIL", "hda_mil.mil:AutoMIL", grid={}),
+        Method("auto", "AutoMIL", "hda_mil.mil:AutoMIL", grid={}, version=2),
         _neural("ABMIL"),
         _neural("DSMIL"),
         _neural("CLAM"),

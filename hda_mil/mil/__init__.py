@@ -1,7 +1,7 @@
 """Multiple-instance learners as scikit-learn estimators. Bags are a list of (instances × features) arrays."""
 
+from hda_mil.mil.auto.learner import AutoMIL
 from hda_mil.mil.instances import predict_instances, score_instances, witnesses
-from hda_mil.mil.learners.auto import AutoMIL
 from hda_mil.mil.learners.baselines import SetKernelSVM, SingleInstanceSVM
 from hda_mil.mil.learners.embeddings import MILES, MInD
 from hda_mil.mil.learners.gamma import GammaRule

@@ -1,7 +1,7 @@
 """Platt's sigmoid, which turns scores into probabilities."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import minimize
@@ -22,16 +22,11 @@ class Sigmoid:
     @classmethod
     def fit(cls, held_out_scores: Array, positive: Array) -> Self:
         """Fit the sigmoid. Platt's softened targets keep the slope finite even if no scores of the classes overlap."""
-        targets = _softened(positive)
+        targets = softened(positive)
         mean, deviation = held_out_scores.mean(), held_out_scores.std() or 1.0
         design = np.column_stack([(held_out_scores - mean) / deviation, np.ones(len(targets))])
-
-        def loss_and_gradient(weights: Array) -> tuple[float, Array]:
-            log_odds = design @ weights
-            cross_entropy = np.mean(np.logaddexp(0, log_odds) - targets * log_odds)
-            return cross_entropy, (expit(log_odds) - targets) @ design / len(targets)
-
-        slope, offset = minimize(loss_and_gradient, [1, logit(targets.mean())], jac=True, method="L-BFGS-B").x
+        equal_shares = np.full(len(targets), 1 / len(targets))
+        slope, offset = fit_logistic(design, targets, equal_shares, start=np.array([1, logit(targets.mean())]))
         return cls(float(slope / deviation), float(offset - slope * mean / deviation))
 
     @classmethod
@@ -45,12 +40,23 @@ class Sigmoid:
         if fitted.slope * deviation >= _LEAST_SLOPE:
             return fitted
         slope = _LEAST_SLOPE / max(deviation, 1)
-        return cls(float(slope), float(logit(_softened(positive).mean()) - slope * held_out_scores.mean()))
+        return cls(float(slope), float(logit(softened(positive).mean()) - slope * held_out_scores.mean()))
 
     def log_odds(self, scores: Array) -> Array:
         return self.slope * scores + self.offset
 
 
-def _softened(positive: Array) -> Array:
+def fit_logistic(design: Array, targets: Array, shares: Array, start: Array, **options: Any) -> Array:
+    """The weights of a logistic regression, in which each row counts by its share. `options` go to SciPy's solver."""
+
+    def loss_and_gradient(weights: Array) -> tuple[float, Array]:
+        log_odds = design @ weights
+        cross_entropy = shares @ (np.logaddexp(0, log_odds) - targets * log_odds)
+        return cross_entropy, (shares * (expit(log_odds) - targets)) @ design
+
+    return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", **options).x
+
+
+def softened(positive: Array) -> Array:
     """Platt's targets: 1 and 0, moved towards ½ as if each class held one more case of either kind."""
     return np.where(positive, 1 - 1 / (positive.sum() + 2), 1 / ((~positive).sum() + 2))

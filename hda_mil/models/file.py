@@ -11,6 +11,10 @@ from hda_mil import __version__, mil
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.features.settings import FeatureSettings
 from hda_mil.formats.arrays import Arrays, read_arrays, save_arrays
+from hda_mil.mil.auto.committee import Committee
+from hda_mil.mil.auto.decision import Decision
+from hda_mil.mil.auto.forest import Forest
+from hda_mil.mil.auto.mixture import InstanceRatios
 from hda_mil.mil.bags import Bags
 from hda_mil.mil.scaling import Scaler
 from hda_mil.mil.sigmoid import Sigmoid
@@ -49,7 +53,11 @@ CLASSES = (
     # Their parts
     Bags,
     CalibratedSVM,
+    Committee,
+    Decision,
     FittedSVM,
+    Forest,
+    InstanceRatios,
     Kernel,
     Scaler,
     Sigmoid,

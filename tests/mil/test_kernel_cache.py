@@ -35,7 +35,7 @@ def test_a_pickle_holds_the_support_vectors_and_little_else():
 def test_automils_svms_store_a_common_support_vector_once():
     committee = mil.AutoMIL().fit(BAGS, LABELS).committee_
     assert committee.set_kernel.svm_.support_vectors is committee.bag_margin.svm_.support_vectors
-    alone = mil.BagMarginSVM(C=10).fit(BAGS, LABELS)
+    alone = mil.BagMarginSVM().fit(BAGS, LABELS)
     np.testing.assert_allclose(committee.bag_margin.decision_function(NEW), alone.decision_function(NEW), atol=1e-10)
 
 

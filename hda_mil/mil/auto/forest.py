@@ -1,0 +1,66 @@
+"""Extra trees as plain arrays, so that a model file can hold them."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier
+
+from hda_mil.mil.bags import Array
+from hda_mil.system.compiled import compiled
+
+
+class Forest(NamedTuple):
+    """The nodes of all trees, one tree after another. Each array but `roots` has an entry for each node."""
+
+    roots: Array
+    feature: Array
+    threshold: Array
+    children: Array
+    """Nodes × 2: where a row goes if its feature is at most the threshold, and where otherwise. A leaf has −1."""
+    positive_share: Array
+
+    @classmethod
+    def fit(cls, X: Array, positive: Array, trees: int, seed: int) -> Self:
+        by_column = np.asfortranarray(X, np.float32)  # as trees read it
+        grown = [each.tree_ for each in ExtraTreesClassifier(trees, random_state=seed).fit(by_column, positive)]
+        sizes = np.array([tree.node_count for tree in grown])
+        roots = np.cumsum(sizes) - sizes
+        children = np.vstack([np.column_stack([tree.children_left, tree.children_right]) for tree in grown])
+        return cls(
+            roots=roots,
+            feature=np.concatenate([tree.feature for tree in grown]).astype(np.int32),
+            threshold=np.concatenate([tree.threshold for tree in grown]),
+            children=np.where(children < 0, -1, children + np.repeat(roots, sizes)[:, None]).astype(np.int32),
+            positive_share=np.concatenate([tree.value[:, 0, 1] for tree in grown]).astype(np.float32),
+        )
+
+    def score(self, X: Array) -> Array:
+        """For each row, the share of the trees that call it positive."""
+        self._check(X.shape[1])
+        return _walk(np.ascontiguousarray(X, np.float32), *self)
+
+    def _check(self, features: int) -> None:
+        """The compiled loop checks no index, and these arrays may have come from a file."""
+        nodes = len(self.feature)
+        if self.children.shape != (nodes, 2) or not len(self.threshold) == len(self.positive_share) == nodes:
+            raise ValueError("a forest's arrays differ in length")
+        inner = np.flatnonzero(self.children[:, 0] >= 0)
+        is_sound = (
+            ((self.roots >= 0) & (self.roots < nodes)).all()
+            and ((self.feature[inner] >= 0) & (self.feature[inner] < features)).all()
+            and ((self.children[inner] > inner[:, None]) & (self.children[inner] < nodes)).all()
+        )
+        if not is_sound:
+            raise ValueError("a forest's nodes do not form trees")
+
+
+@compiled
+def _walk(X: Array, roots: Array, feature: Array, threshold: Array, children: Array, positive_share: Array) -> Array:
+    totals = np.zeros(len(X))
+    for row in range(len(X)):
+        for root in roots:
+            node = root
+            while children[node, 0] >= 0:
+                node = children[node, int(X[row, feature[node]] > threshold[node])]
+            totals[row] += positive_share[node]
+    return totals / len(roots)
