@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import ablation, commands, features, learners, network, neural, readers, scale
+from benchmarks import ablation, commands, features, learners, network, neural, predict, readers, scale
 
 RATIOS = {
     "features": features.lines,
@@ -18,6 +18,7 @@ RATIOS = {
     "evaluate": learners.evaluation,
     "neural": neural.epochs,
     "network": network.lines,
+    "predict": predict.lines,
 }
 PARTS = RATIOS | {
     "scale": scale.stages,

@@ -20,7 +20,7 @@ from hda_mil.sources.pixels import rescaled
 Rectangle = tuple[int, int, int, int]
 """x, y, width and height."""
 
-_PIXELS_IN_BATCH = 2**22
+_PIXELS_IN_BATCH = 2**21
 
 
 class Prediction(NamedTuple):

@@ -106,16 +106,11 @@ class Model:
         """Return what `decision_function` and `score_instances` give, in the time of one. The second may be None."""
         checked = as_bags(bags, self.n_features)
         if self.sizes is None or self.sizes.fits(checked):
-            return self._scores(checked)
-        pieces = [self.sizes.pieces(bag) for bag in checked]
-        of_pieces, of_instances = self._scores(as_bags(chain.from_iterable(pieces)))
-        by_bag = np.split(of_pieces, np.cumsum(list(map(len, pieces)))[:-1])
-        # The object is as likely to be in one piece as in another, so a bag's odds are the mean of its pieces' odds.
-        log_odds = np.array([np.logaddexp.reduce(of_bag) - np.log(len(of_bag)) for of_bag in by_bag])
-        if of_instances is None:
-            return log_odds, None
-        by_piece = iter(of_instances)
-        return log_odds, [self.sizes.joined(by_piece, size) for size in checked.sizes]
+            cache = KernelCache(checked)
+            return self._log_odds(self.shortlist(cache) if self.shortlist else cache), self._instance_scores(cache)
+        if self.shortlist:
+            return self._by_shortlists_of_pieces(checked, self.sizes, self.shortlist)
+        return self._by_whole_pieces(checked, self.sizes)
 
     def predict_proba(self, bags: BagsLike) -> Array:
         """Return an array of bags × 2: the probability of each of `classes`."""
@@ -143,8 +138,34 @@ class Model:
 
         save_model(self, Path(path), overwrite=overwrite)
 
-    def _scores(self, bags: Bags) -> tuple[Array, list[Array] | None]:
-        cache = KernelCache(bags)
-        of_instances = self.learner.score_instances(cache) if self.scores_instances else None
-        judged = self.shortlist(cache) if self.shortlist else cache
-        return self.slope * (self.learner.decision_function(judged) - self.threshold), of_instances
+    def _by_whole_pieces(self, bags: Bags, sizes: BagSizes) -> tuple[Array, list[Array] | None]:
+        pieces = [sizes.pieces(bag) for bag in bags]
+        cache = KernelCache(as_bags(chain.from_iterable(pieces)))
+        log_odds, scores = _pooled(self._log_odds(cache), pieces), self._instance_scores(cache)
+        if scores is None:
+            return log_odds, None
+        by_piece = iter(scores)
+        return log_odds, [sizes.joined(by_piece, size) for size in bags.sizes]
+
+    def _by_shortlists_of_pieces(
+        self, bags: Bags, sizes: BagSizes, shortlist: Shortlist
+    ) -> tuple[Array, list[Array] | None]:
+        """The background is scored once, as a last bag, however many pieces it fills up."""
+        cache = KernelCache(as_bags([*bags, sizes.background]))
+        *rows_of_bags, background_rows = cache.bags.split(np.arange(len(cache.bags.X)))
+        pieces = [sizes.piece_rows(rows, background_rows) for rows in rows_of_bags]
+        log_odds = self._log_odds(shortlist.among(cache, chain.from_iterable(pieces)))
+        scores = self._instance_scores(cache)
+        return _pooled(log_odds, pieces), scores and scores[:-1]
+
+    def _log_odds(self, bags: Bags | KernelCache) -> Array:
+        return self.slope * (self.learner.decision_function(bags) - self.threshold)
+
+    def _instance_scores(self, cache: KernelCache) -> list[Array] | None:
+        return self.learner.score_instances(cache) if self.scores_instances else None
+
+
+def _pooled(log_odds: Array, pieces: list[list[Array]]) -> Array:
+    """The object is as likely to be in one piece as in another, so a bag's odds are the mean of its pieces' odds."""
+    by_bag = np.split(log_odds, np.cumsum(list(map(len, pieces)))[:-1])
+    return np.array([np.logaddexp.reduce(of_bag) - np.log(len(of_bag)) for of_bag in by_bag])

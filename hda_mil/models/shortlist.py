@@ -4,6 +4,7 @@ A learner that was fitted to bags of ten has never met a frame's worst clutter, 
 window among hundreds. Shortlists have the size of its training bags, and hold just that clutter.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -39,11 +40,14 @@ class Shortlist:
         return cls(learner, int(np.median(data.bags.sizes)))
 
     def __call__(self, given: Bags | KernelCache) -> Bags:
-        scores = self.screen.score_instances(given)
-        bags = given.bags if isinstance(given, KernelCache) else given
-        best = [np.argsort(-of_bag, kind="stable")[: self.length] for of_bag in scores]
-        rows = np.concatenate([start + of_bag for start, of_bag in zip(bags.starts, best, strict=True)])
-        return Bags(bags.X[rows], np.minimum(bags.sizes, self.length))
+        cache = given if isinstance(given, KernelCache) else KernelCache(given)
+        return self.among(cache, cache.bags.split(np.arange(len(cache.bags.X))))
+
+    def among(self, cache: KernelCache, candidates: Iterable[Array]) -> Bags:
+        """A bag for each array of rows. A row is scored once, however many arrays it is in."""
+        scores = np.concatenate(self.screen.score_instances(cache))
+        best = [rows[np.argsort(-scores[rows], kind="stable")[: self.length]] for rows in candidates]
+        return Bags(cache.bags.X[np.concatenate(best)], np.array(list(map(len, best))))
 
 
 def with_hard_bags(data: Training, frames: "WholeFrames") -> tuple[Training, Array]:

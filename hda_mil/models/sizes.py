@@ -39,7 +39,11 @@ class BagSizes:
 
     def pieces(self, bag: Array) -> list[Array]:
         """The bag as one or more of a known size. A large one is cut up, and a small one filled up with background."""
-        return [self._filled(bag[rows]) for rows in self._rows(len(bag))]
+        return [self._filled(bag[rows], self.background) for rows in self._rows(len(bag))]
+
+    def piece_rows(self, rows: Array, background_rows: Array) -> list[Array]:
+        """`pieces`, as rows of a matrix that holds both the bag and the background."""
+        return [self._filled(rows[part], background_rows) for part in self._rows(len(rows))]
 
     def joined(self, of_pieces: Iterator[Array], size: int) -> Array:
         """A value for each instance of a bag of this size, from the values of the next pieces."""
@@ -54,8 +58,8 @@ class BagSizes:
         starts = np.linspace(0, size - length, count).round().astype(int)  # pieces overlap, so that all are full
         return [slice(start, start + length) for start in starts]
 
-    def _filled(self, bag: Array) -> Array:
+    def _filled(self, bag: Array, background: Array) -> Array:
         missing = self.smallest - len(bag)
         if missing <= 0:
             return bag
-        return np.concatenate([bag, self.background[np.arange(missing) % len(self.background)]])
+        return np.concatenate([bag, background[np.arange(missing) % len(background)]])

@@ -1,0 +1,22 @@
+"""Bags of a size that training never met, against scoring each piece by itself."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import hda_mil
+
+
+@pytest.mark.parametrize("with_shortlist", [True, False])
+def test_one_pass_gives_what_each_piece_gives_alone(scene_model, finished, with_shortlist):
+    model = hda_mil.load_model(scene_model)
+    model = model if with_shortlist else replace(model, shortlist=None)
+    windows = np.concatenate(hda_mil.load_bags(finished / "features/replicate-00/testing.npz").bags)
+    bags = [windows[-3:], windows[:40], np.concatenate([windows, windows[::-1] * 0.9])]
+    assert len(bags[1]) < model.sizes.smallest <= model.sizes.largest < len(bags[2])
+
+    log_odds, scores = model.score_bags_and_instances(bags)
+    odds = [np.exp(model.decision_function(model.sizes.pieces(bag))).mean() for bag in bags]
+    assert log_odds == pytest.approx(np.log(odds))
+    assert np.concatenate(scores) == pytest.approx(np.concatenate(model.learner.score_instances(bags)))
