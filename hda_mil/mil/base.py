@@ -20,7 +20,7 @@ from hda_mil.mil.sigmoid import Sigmoid
 from hda_mil.mil.svm.cache import KernelCache
 from hda_mil.mil.targets import as_groups, as_labels
 
-_CALIBRATION_FOLDS = 5
+_CALIBRATION_FOLDS = 3  # five calibrate no better
 
 
 def _gives_probabilities(learner: "BagClassifier") -> bool:

@@ -13,6 +13,7 @@ from hda_mil.formats.bags.bag_table import bags_from_table
 from hda_mil.formats.bags.columns import Choices
 from hda_mil.formats.bags.rows import Rows
 
+_BLOCK = 128  # rows that are copied at once: a wide matrix is transposed faster in blocks that fit the CPU's cache
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty")  # as pandas infers them
 
 
@@ -51,8 +52,11 @@ class FrameRows(Rows):
         return {i: _as_texts(self._columns[i]) for i in positions}
 
     def matrix(self, positions: list[int]) -> Array:
-        X = np.stack([self._numbers(i) for i in positions]).T
-        return np.ascontiguousarray(X)
+        by_column = np.stack([self._numbers(i) for i in positions]).T
+        X = np.empty(by_column.shape, by_column.dtype)
+        for start in range(0, len(X), _BLOCK):
+            X[start : start + _BLOCK] = by_column[start : start + _BLOCK]
+        return X
 
     def place_of(self, row: int) -> str:
         return f"{self.path}, row {row} (index {self._index[row]})"

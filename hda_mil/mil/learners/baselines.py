@@ -37,7 +37,7 @@ class SingleInstanceSVM(KernelLearner, InstanceClassifier):
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
     probability : bool, default=True
-        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
+        Whether to calibrate `predict_proba`, which takes three more fits. It changes no other result.
 
     Attributes
     ----------
@@ -100,7 +100,7 @@ class SetKernelSVM(KernelLearner):
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
     probability : bool, default=True
-        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
+        Whether to calibrate `predict_proba`, which takes three more fits. It changes no other result.
 
     Attributes
     ----------

@@ -62,7 +62,7 @@ class MILES(BagClassifier):
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
     probability : bool, default=True
-        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
+        Whether to calibrate `predict_proba`, which takes three more fits. It changes no other result.
 
     Attributes
     ----------
@@ -183,7 +183,7 @@ class MInD(KernelLearner):
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
     probability : bool, default=True
-        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
+        Whether to calibrate `predict_proba`, which takes three more fits. It changes no other result.
 
     Attributes
     ----------

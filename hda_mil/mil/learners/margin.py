@@ -129,7 +129,7 @@ class InstanceMarginSVM(_AlternatingSVM):
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
     probability : bool, default=True
-        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
+        Whether to calibrate `predict_proba`, which takes three more fits. It changes no other result.
     max_iter : int, default=100
         The largest number of fits after the first.
 
@@ -202,7 +202,7 @@ class BagMarginSVM(_AlternatingSVM):
     positive : label, default=None
         The label of the bags that hold the concept. Needed unless the labels show it, as 0/1 and no/yes do.
     probability : bool, default=True
-        Whether to calibrate `predict_proba`, which takes five more fits. It changes no other result.
+        Whether to calibrate `predict_proba`, which takes three more fits. It changes no other result.
     max_iter : int, default=100
         The largest number of fits after the first.
     start : {"kernel-mean", "feature-mean"}, default="kernel-mean"
