@@ -13,7 +13,6 @@ from hda_mil.formats.bags.bag_table import bags_from_table
 from hda_mil.formats.bags.columns import Choices
 from hda_mil.formats.bags.rows import Rows
 
-_BLOCK = 128  # rows that are copied at once: a wide matrix is transposed faster in blocks that fit the CPU's cache
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty")  # as pandas infers them
 
 
@@ -52,11 +51,7 @@ class FrameRows(Rows):
         return {i: _as_texts(self._columns[i]) for i in positions}
 
     def matrix(self, positions: list[int]) -> Array:
-        by_column = np.stack([self._numbers(i) for i in positions]).T
-        X = np.empty(by_column.shape, by_column.dtype)
-        for start in range(0, len(X), _BLOCK):
-            X[start : start + _BLOCK] = by_column[start : start + _BLOCK]
-        return X
+        return np.column_stack([self._numbers(i) for i in positions])
 
     def place_of(self, row: int) -> str:
         return f"{self.path}, row {row} (index {self._index[row]})"
