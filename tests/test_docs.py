@@ -13,6 +13,7 @@ import hda_mil
 from benchmarks import __main__ as benchmarks
 from hda_mil.cli import main
 from hda_mil.evaluation.methods import METHODS
+from tests.pictures import photograph, save
 from tests.support import ROOT, SMALL
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "data/README.md", ROOT / "manifests/README.md"]
@@ -23,7 +24,8 @@ def blocks(page, language):
 
 
 def commands(page):
-    lines = [line for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("hda-mil")]
+    text = "".join(blocks(page, "sh")).replace("\\\n", "")
+    lines = [line for line in text.splitlines() if line.startswith("hda-mil")]
     return [shlex.split(line, comments=True)[1:] for line in lines]
 
 
@@ -46,6 +48,23 @@ def test_the_way_from_boxes_to_a_report(shared, tmp_path, monkeypatch, cli):
     for command in commands("docs/your-data.md"):
         cli(*command)
     assert (tmp_path / "runs/mine/report.html").is_file()
+
+
+def test_the_way_from_two_folders_to_heat_maps(tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    for seed, folder in enumerate(["pictures/defect", "pictures/ok"] * 20 + ["new-pictures"] * 2):
+        picture = photograph(seed)
+        if seed % 2 == 0:
+            picture.paste("red", (3 * seed, 40, 3 * seed + 30, 70))
+        save(picture, tmp_path / folder / f"{seed}.png")
+    steps = commands("docs/models.md")
+    assert all(step in commands("README.md") for step in steps)
+    for step in steps:
+        cli(*step)
+    assert len(list(tmp_path.glob("found/heatmaps/*"))) == 2
+    names = {}
+    exec(blocks("docs/models.md", "python")[0], names)
+    assert names["done"].table().predicted.tolist() == [1, 0]
 
 
 def test_every_command_shown_has_the_right_options():
