@@ -75,11 +75,11 @@ class RunFolder(Ledger):
             return data_folders(self.data(moved_to), self.index)
         return []
 
-    def readers(self, moved_to: StrPath | None = None) -> dict[str, FrameReader]:
-        """A reader for each sequence. Data with other annotations than the manifests' is refused."""
+    def readers(self, moved_to: StrPath | None = None, only: Iterable[str] = ()) -> dict[str, FrameReader]:
+        """A reader for each sequence, or `only` these. Data with other annotations than the manifests' is refused."""
         root, index = self.data(moved_to), self.index
         check_annotations(index, root)
-        return {name: open_frames(root, name, source, index.source) for name, source in index.sequences.items()}
+        return {name: open_frames(root, name, index.sequences[name], index.source) for name in only or index.sequences}
 
     def readers_in_reach(self) -> dict[str, FrameReader]:
         """A reader for each sequence that is there: a run may be evaluated far from its video, or from some of it."""

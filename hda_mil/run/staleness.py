@@ -6,7 +6,7 @@ A file is used again only while the record holds its checksum and the inputs tha
 stage changes its files, it removes the results and the report, so that nobody takes them for current.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from hda_mil import __version__
 from hda_mil.errors import InputError
@@ -73,6 +73,13 @@ def current_features(run: RunFolder) -> dict[SetId, str]:
         run.manifests.check(which)
         checksums[which] = _current_checksum(run, features_file(which), inputs, "features")
     return checksums
+
+
+def check_features(run: RunFolder, which: SetId, sequences: Collection[str]) -> None:
+    """Refuse one set's features if they are out of date. Only the sequences that it is drawn from count."""
+    readers = {name: reader for name, reader in run.readers_in_reach().items() if name in sequences}
+    inputs = features_inputs(run, readers, wanted_identity(run))[which]
+    _current_checksum(run, features_file(which), inputs, "features")
 
 
 def results_inputs(settings: EvaluationSettings, features: Mapping[SetId, str]) -> Inputs:
