@@ -4,6 +4,7 @@ import base64
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 import warnings
@@ -78,7 +79,7 @@ ANNOTATIONS = {
 }
 COMPANIONS = {"labels/1.txt": "data.yaml", "data.yaml": "labels/1.txt", "seqinfo.ini": "gt/gt.txt"}
 OTHERS = ["bags.csv", "bags.arff", "video.seq", "manifest.csv", "recipe.toml", "index.json", "run.json"]
-OTHERS += ["masks/1.png", "masks/1.bmp"]
+OTHERS += ["masks/1.png", "masks/1.bmp", "bags.model"]
 
 
 def damaged(content, draws):
@@ -115,6 +116,9 @@ def lay_out(folder, name):
         with path.open("wb") as file:
             write_seq(file, (8, 8), 2, [cv2.imencode(".jpg", np.eye(8, dtype=np.uint8))[1].tobytes()] * 2)
         return lambda: (SeqFile(path).size, list(SeqFile(path).read([0, 1])))
+    if name == "bags.model":
+        shutil.copy(ROOT / "tests/stored/models-1/bag-margin.model", path)
+        return lambda: hda_mil.load_model(path).predict([np.eye(2)])
     manifests = ROOT / "manifests/hda"
     text, read = {
         "bags.csv": ("label,bag,group,f\n1,a,1,0.5\n0,b,2,3\n", hda_mil.load_bags),

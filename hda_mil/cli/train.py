@@ -36,9 +36,11 @@ def _model_text(model: "Model") -> str:
         text, unit = f"{name} for pictures, in windows of {side}×{side} at a stride of {stride}.", "frames"
     else:
         text, unit = f"{name} for bags with {model.n_features} features.", "bags"
-    if counts := model.held_out:
-        text += (
-            f"\nOn held-out training {unit}, it found {counts.found} of {counts.positives} positive ones, "
-            f"and called {counts.false_alarms} of {counts.negatives} negative ones positive."
-        )
-    return text
+    lines = [text]
+    for what, counts in ((unit, model.held_out), ("videos", model.held_out_scenes)):
+        if counts:
+            lines.append(
+                f"With training {what} held out, it found {counts.found} of {counts.positives} positive {unit}, "
+                f"and called {counts.false_alarms} of {counts.negatives} negative ones positive."
+            )
+    return "\n".join(lines)

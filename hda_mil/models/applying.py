@@ -13,7 +13,7 @@ from hda_mil.features.kinds import feature_kind
 from hda_mil.formats.pictures import Pixels, size_of
 from hda_mil.mil.bags import Array
 from hda_mil.models.inputs import Part, Place, Skipped, skipped_for
-from hda_mil.models.model import Model
+from hda_mil.models.model import Model, PictureSettings
 from hda_mil.models.tiling import Tiling
 from hda_mil.sources.pixels import rescaled
 
@@ -45,12 +45,16 @@ def is_positive(probability: float) -> bool:
 
 def tiling_of(model: Model, name: str) -> Tiling:
     """The model's tiling, if this machine can compute the features on which it was trained."""
-    settings = model.pictures
-    if settings is None:
+    if model.pictures is None:
         raise InputError(
             f"{name}: is a model for bags, and does not know how to get features from a picture. Give it a bag file, "
             "or train a model on a run with channel or network features."
         )
+    return tiling_for(model.pictures, name)
+
+
+def tiling_for(settings: PictureSettings, name: str) -> Tiling:
+    """`name` is that of the model or the run which has these settings, for errors."""
     try:
         kind = feature_kind(settings.features, settings.window)
         here = kind.full_identity()

@@ -71,6 +71,8 @@ class Model:
         If the learner was fitted to bags of a few windows, it judges a picture by as many: the most suspicious ones.
     held_out : HeldOut or None
         How the threshold did on training bags that the learner had not seen.
+    held_out_scenes : HeldOut or None
+        The same, where the learner had seen nothing of the bag's video. It takes three training videos.
 
     Examples
     --------
@@ -88,6 +90,7 @@ class Model:
     sizes: BagSizes | None = None
     shortlist: Shortlist | None = None
     held_out: HeldOut | None = None
+    held_out_scenes: HeldOut | None = None
 
     def __repr__(self) -> str:
         takes = "pictures" if self.pictures else "bags"
@@ -141,7 +144,7 @@ class Model:
     def _by_whole_pieces(self, bags: Bags, sizes: BagSizes) -> tuple[Array, list[Array] | None]:
         pieces = [sizes.pieces(bag) for bag in bags]
         cache = KernelCache(as_bags(chain.from_iterable(pieces)))
-        log_odds, scores = _pooled(self._log_odds(cache), pieces), self._instance_scores(cache)
+        log_odds, scores = sizes.pooled(self._log_odds(cache), bags.sizes), self._instance_scores(cache)
         if scores is None:
             return log_odds, None
         by_piece = iter(scores)
@@ -156,16 +159,10 @@ class Model:
         pieces = [sizes.piece_rows(rows, background_rows) for rows in rows_of_bags]
         log_odds = self._log_odds(shortlist.among(cache, chain.from_iterable(pieces)))
         scores = self._instance_scores(cache)
-        return _pooled(log_odds, pieces), scores and scores[:-1]
+        return sizes.pooled(log_odds, bags.sizes), scores and scores[:-1]
 
     def _log_odds(self, bags: Bags | KernelCache) -> Array:
         return self.slope * (self.learner.decision_function(bags) - self.threshold)
 
     def _instance_scores(self, cache: KernelCache) -> list[Array] | None:
         return self.learner.score_instances(cache) if self.scores_instances else None
-
-
-def _pooled(log_odds: Array, pieces: list[list[Array]]) -> Array:
-    """The object is as likely to be in one piece as in another, so a bag's odds are the mean of its pieces' odds."""
-    by_bag = np.split(log_odds, np.cumsum(list(map(len, pieces)))[:-1])
-    return np.array([np.logaddexp.reduce(of_bag) - np.log(len(of_bag)) for of_bag in by_bag])

@@ -24,15 +24,20 @@ class BagSizes:
     largest: int
     background: Array
     """Windows × features, from a training frame without the object."""
+    drift: float
+    """How much the highest log-odds among k empty frames rise with ln k."""
 
     @classmethod
-    def of(cls, frames: Bags, scores: Array, positive: Array) -> Self:
-        """The background comes from the negative frame with the median score."""
+    def of(cls, frames: Bags, log_odds: Array, positive: Array) -> Self:
+        """From held-out log-odds. The background comes from the negative frame with the median of them."""
         negatives = np.flatnonzero(~positive)
-        typical = negatives[np.argsort(scores[negatives])[(len(negatives) - 1) // 2]]
+        typical = negatives[np.argsort(log_odds[negatives])[(len(negatives) - 1) // 2]]
         rows = frames.rows_of(np.array([typical])).tolist()
         background = frames.X[evenly(rows, min(len(rows), _BACKGROUND_WINDOWS))]
-        return cls(int(frames.sizes.min()), int(frames.sizes.max()), background)
+        # The highest of k values with an exponential tail rises by ln k times their mean excess over any level.
+        excess = log_odds[negatives] - log_odds[typical]
+        drift = float(excess[excess >= 0].mean())
+        return cls(int(frames.sizes.min()), int(frames.sizes.max()), background, drift)
 
     def fits(self, bags: Bags) -> bool:
         return self.smallest <= bags.sizes.min() and bags.sizes.max() <= self.largest
@@ -44,6 +49,10 @@ class BagSizes:
     def piece_rows(self, rows: Array, background_rows: Array) -> list[Array]:
         """`pieces`, as rows of a matrix that holds both the bag and the background."""
         return [self._filled(rows[part], background_rows) for part in self._rows(len(rows))]
+
+    def log_odds(self, of_pieces: Array, size: int) -> float:
+        """Those of a bag of this size: its best piece's, less what the best of so many gains by chance."""
+        return float(of_pieces.max()) - self.drift * math.log(max(1, size / self.largest))
 
     def joined(self, of_pieces: Iterator[Array], size: int) -> Array:
         """A value for each instance of a bag of this size, from the values of the next pieces."""

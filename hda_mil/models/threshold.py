@@ -1,7 +1,5 @@
 """From the scores of held-out bags to a model's threshold and probabilities."""
 
-from typing import NamedTuple
-
 from scipy.special import logit
 
 from hda_mil.mil.bags import Array
@@ -9,18 +7,20 @@ from hda_mil.mil.sigmoid import Sigmoid
 from hda_mil.models.model import HeldOut
 
 
-class Calibration(NamedTuple):
-    """The log-odds of a bag are slope × (score − threshold)."""
+def calibrate(scores: Array, positive: Array) -> tuple[float, float]:
+    """The threshold and the slope, so that a bag's log-odds are slope × (score − threshold).
 
-    threshold: float
-    slope: float
-    held_out: HeldOut
-
-
-def calibrate(scores: Array, positive: Array) -> Calibration:
-    """Both classes count the same, since a training set's share of positives is seldom that of new data."""
+    Both classes count the same, since a training set's share of positives is seldom that of new data.
+    """
     sigmoid = Sigmoid.fit_rising(scores, positive)
-    threshold = float(logit(positive.mean()) - sigmoid.offset) / sigmoid.slope
-    called = scores > threshold
-    counts = positive, called & positive, ~positive, called & ~positive
-    return Calibration(threshold, sigmoid.slope, HeldOut(*(int(each.sum()) for each in counts)))
+    return float(logit(positive.mean()) - sigmoid.offset) / sigmoid.slope, sigmoid.slope
+
+
+def count_calls(called: Array, positive: Array) -> HeldOut:
+    """`called` is True for each bag that was called positive."""
+    return HeldOut(
+        positives=int(positive.sum()),
+        found=int(called[positive].sum()),
+        negatives=int((~positive).sum()),
+        false_alarms=int(called[~positive].sum()),
+    )

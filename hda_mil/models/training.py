@@ -1,6 +1,6 @@
 """Tuning a method, fitting it, and setting its threshold on bags that it has not seen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,15 +12,16 @@ from hda_mil.evaluation.methods import Candidate, Method
 from hda_mil.evaluation.selection import best, held_out_predictions, pooled_scores
 from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.mil.bags import Array
-from hda_mil.mil.folds import stratified_folds
+from hda_mil.mil.folds import Fold, most_folds, stratified_folds
 from hda_mil.models.frames import WholeFrames
 from hda_mil.models.model import Model, PictureSettings
 from hda_mil.models.shortlist import Shortlist, with_hard_bags
 from hda_mil.models.sizes import BagSizes
-from hda_mil.models.threshold import calibrate
+from hda_mil.models.threshold import calibrate, count_calls
 from hda_mil.system.parallel import in_parallel
 
 _THRESHOLD_FOLDS = 5
+_FEWEST_SCENES = 3  # a learner that has seen only one scene says little about one that has seen two
 
 
 class Material(NamedTuple):
@@ -30,6 +31,8 @@ class Material(NamedTuple):
     classes: tuple[Any, Any]
     settings: EvaluationSettings
     pictures: PictureSettings | None = None
+    scenes: Array | None = None
+    """For each bag, the video that it is from."""
     frames: WholeFrames | None = None
     """Given where the training bags hold only some of their frames' windows."""
 
@@ -37,26 +40,46 @@ class Material(NamedTuple):
 def fit_model(method: Method, material: Material, jobs: int | None) -> Model:
     """The learner is fitted once to all the bags, and once for each fold, whose held-out scores give the threshold."""
     data, frames = material.data, material.frames
-    folds = stratified_folds(data.labels == 1, data.groups, _THRESHOLD_FOLDS)
     every_bag = np.arange(len(data.bags))
     extended, sources = with_hard_bags(data, frames) if frames else (data, every_bag)
     candidate = _tuned(method, extended, material.settings, jobs)
-
-    # A hard bag is held out with the training bag from whose frame it came.
-    parts = [_from(sources, train) for train in (every_bag, *(train for train, _ in folds))]
     fit = partial(_fitted, candidate, extended, with_shortlist=frames is not None)
-    model, *of_folds = in_parallel(fit, parts, jobs=jobs, title="training", on="cluster")
+    if method.id == "auto" and material.pictures is None:  # it has set its own threshold on such bags, out of fold
+        return replace(fit(every_bag), classes=material.classes)
+
+    splits = _splits(data, material.scenes)
+    parts = [every_bag, *(train for folds in splits for train, _ in folds)]
+    with_their_hard_bags = [_from(sources, part) for part in parts]
+    model, *of_folds = in_parallel(fit, with_their_hard_bags, jobs=jobs, title="training", on="cluster")
 
     judged = frames or WholeFrames(data.bags, every_bag)
-    scores = _held_out_scores(of_folds, [held_out for _, held_out in folds], judged)
     positive = data.labels[judged.origins] == 1
+    remaining = iter(of_folds)
+    scores = [_held_out_scores(remaining, folds, judged) for folds in splits]
+    threshold, slope = calibrate(np.concatenate(scores), np.tile(positive, len(scores)))
+    counts = [count_calls(of_split > threshold, positive) for of_split in scores]
     return replace(
         model,
         classes=material.classes,
+        threshold=threshold,
+        slope=slope,
         pictures=material.pictures,
-        sizes=BagSizes.of(judged.bags, scores, positive) if material.pictures else None,
-        **calibrate(scores, positive)._asdict(),
+        sizes=BagSizes.of(judged.bags, slope * (scores[0] - threshold), positive) if material.pictures else None,
+        held_out=counts[0],
+        held_out_scenes=counts[1] if len(counts) > 1 else None,
     )
+
+
+def _splits(data: Training, scenes: Array | None) -> list[list[Fold]]:
+    """Folds that hold out groups, and if there are enough scenes, also folds that hold out whole scenes.
+
+    A learner knows its own scenes' backgrounds by heart, so a threshold from groups alone is too low for a new scene.
+    """
+    positive = data.labels == 1
+    splits = [stratified_folds(positive, data.groups, _THRESHOLD_FOLDS)]
+    if scenes is not None and most_folds(positive, scenes) >= _FEWEST_SCENES:
+        splits.append(stratified_folds(positive, scenes, _THRESHOLD_FOLDS))
+    return splits
 
 
 def _tuned(method: Method, data: Training, settings: EvaluationSettings, jobs: int | None) -> Candidate:
@@ -78,10 +101,11 @@ def _fitted(candidate: Candidate, data: Training, indices: Array, *, with_shortl
     return Model(candidate.method.id, learner, part.bags.X.shape[1], classes=(0, 1), threshold=0, shortlist=shortlist)
 
 
-def _held_out_scores(models: Iterable[Model], held_out: Iterable[Array], judged: WholeFrames) -> Array:
+def _held_out_scores(models: Iterator[Model], folds: list[Fold], judged: WholeFrames) -> Array:
+    """Each fold takes the next of the models."""
     scores = np.empty(len(judged.bags))
-    for model, of_fold in zip(models, held_out, strict=True):
-        chosen = _from(judged.origins, of_fold)
+    for _, held_out in folds:
+        model, chosen = next(models), _from(judged.origins, held_out)
         if len(chosen):
             scores[chosen] = model.decision_function(judged.bags.select(chosen))
     return scores

@@ -9,9 +9,9 @@ from hda_mil.evaluation.fitting import Training
 from hda_mil.features.kinds import feature_kind
 from hda_mil.formats.arrays import read_arrays
 from hda_mil.formats.manifest import Records
+from hda_mil.models.applying import tiling_for
 from hda_mil.models.frames import tile_frames
 from hda_mil.models.model import PictureSettings
-from hda_mil.models.tiling import Tiling
 from hda_mil.models.training import Material
 from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.staleness import check_features, has_own_features
@@ -19,6 +19,7 @@ from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.sets import Role, SetId
 from hda_mil.sources.bag_files import load_bags
 from hda_mil.sources.dataset import read_dataset
+from hda_mil.sources.pixels import VideoSource
 
 
 def run_material(run: RunFolder, data: StrPath | None, jobs: int | None) -> Material:
@@ -38,13 +39,16 @@ def run_material(run: RunFolder, data: StrPath | None, jobs: int | None) -> Mate
         return Material(training, (0, 1), run.recipe.evaluate)
 
     pictures = _picture_settings(run, path)
-    material = Material(training, (0, 1), run.recipe.evaluate, pictures)
+    of_bags = rows[training.bags.starts]
+    are_videos = all(isinstance(run.index.sequences[name], VideoSource) for name in sequences)
+    scenes = of_bags["sequence"].astype(str) if are_videos else None
+    material = Material(training, (0, 1), run.recipe.evaluate, pictures, scenes)
     if scheme_for(run.index.bags).takes_every_frame:  # its bags are whole frames already
         return material
     readers = run.readers(data, only=sequences)
     run.check_pixels(readers)
-    frames = _frames(run, data, rows[training.bags.starts])
-    tiling = Tiling(feature_kind(pictures.features, pictures.window), pictures.stride, pictures.scale, pictures.exclude)
+    frames = _frames(run, data, of_bags)
+    tiling = tiling_for(pictures, str(run.path))
     return material._replace(frames=tile_frames(frames, training.labels, readers, tiling, run.index.bags, jobs))
 
 

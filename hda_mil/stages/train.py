@@ -76,7 +76,7 @@ def train(
         raise InputError("--data says where a run's data is, and these bags are not a run. Leave it out.")
     else:
         if isinstance(source, str | PathLike):
-            _check_outside(out, [Path(source)])  # bags may be a folder
+            _check_bag_path(Path(source), out)
         material = _from_bags(source if isinstance(source, BagData) else load_bags(source, **columns))
 
     model = fit_model(chosen, material, jobs)
@@ -99,6 +99,15 @@ def _is_run(source: object) -> bool:
 def _check_outside(out: Path | None, data_folders: list[Path]) -> None:
     if out:
         check_outside(out, set(map(Path.resolve, data_folders)))
+
+
+def _check_bag_path(source: Path, out: Path | None) -> None:
+    if source.is_dir() and not (source / "features").is_dir():
+        raise InputError(
+            f"{source}: is neither a run nor a folder of bags. For pictures, first make a run: "
+            f"`hda-mil build {source} --out RUN`, and then `hda-mil features RUN`."
+        )
+    _check_outside(out, [source])
 
 
 def _from_bags(bags: BagData) -> Material:
