@@ -14,6 +14,7 @@ from hda_mil.mil.bags import Array, Bags
 from hda_mil.sampling.evenly import evenly
 
 _BACKGROUND_WINDOWS = 64
+_FALSE_ALARMS_ALLOWED = 0.05  # in large pictures, unless the training frames had more
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,8 @@ class BagSizes:
     """Windows × features, from a training frame without the object."""
     drift: float
     """How much the highest log-odds among k empty frames rise with ln k."""
+    headroom: float
+    """How much the log-odds of empty frames may rise before they give more than a few false alarms."""
 
     @classmethod
     def of(cls, frames: Bags, log_odds: Array, positive: Array) -> Self:
@@ -34,10 +37,11 @@ class BagSizes:
         typical = negatives[np.argsort(log_odds[negatives])[(len(negatives) - 1) // 2]]
         rows = frames.rows_of(np.array([typical])).tolist()
         background = frames.X[evenly(rows, min(len(rows), _BACKGROUND_WINDOWS))]
+        of_negatives = log_odds[negatives]
+        quartile, rare = np.quantile(of_negatives, [0.75, 1 - _FALSE_ALARMS_ALLOWED])
         # The highest of k values with an exponential tail rises by ln k times their mean excess over any level.
-        excess = log_odds[negatives] - log_odds[typical]
-        drift = float(excess[excess >= 0].mean())
-        return cls(int(frames.sizes.min()), int(frames.sizes.max()), background, drift)
+        drift = float(of_negatives[of_negatives >= quartile].mean() - quartile)
+        return cls(int(frames.sizes.min()), int(frames.sizes.max()), background, drift, max(0.0, -float(rare)))
 
     def fits(self, bags: Bags) -> bool:
         return self.smallest <= bags.sizes.min() and bags.sizes.max() <= self.largest
@@ -51,8 +55,9 @@ class BagSizes:
         return [self._filled(rows[part], background_rows) for part in self._rows(len(rows))]
 
     def log_odds(self, of_pieces: Array, size: int) -> float:
-        """Those of a bag of this size: its best piece's, less what the best of so many gains by chance."""
-        return float(of_pieces.max()) - self.drift * math.log(max(1, size / self.largest))
+        """Those of a bag of this size: its best piece's, lowered if the best of so many could be positive by chance."""
+        by_chance = self.drift * math.log(size / self.largest)
+        return float(of_pieces.max()) - max(0, by_chance - self.headroom)
 
     def joined(self, of_pieces: Iterator[Array], size: int) -> Array:
         """A value for each instance of a bag of this size, from the values of the next pieces."""

@@ -9,7 +9,7 @@ from hda_mil.models.sizes import BagSizes
 
 @given(st.integers(1, 30), st.integers(0, 30), st.integers(1, 200))
 def test_pieces_have_a_known_size_and_hold_every_window(smallest, more, size):
-    sizes = BagSizes(smallest, smallest + more, background=np.full((3, 1), -1), drift=0)
+    sizes = BagSizes(smallest, smallest + more, background=np.full((3, 1), -1), drift=0, headroom=0)
     pieces = sizes.pieces(np.arange(size)[:, None])
     assert all(smallest <= len(piece) <= smallest + more for piece in pieces)
     assert set(np.concatenate(pieces).ravel()) - {-1} == set(range(size))
