@@ -54,10 +54,12 @@ class BagSizes:
         """`pieces`, as rows of a matrix that holds both the bag and the background."""
         return [self._filled(rows[part], background_rows) for part in self._rows(len(rows))]
 
-    def log_odds(self, of_pieces: Array, size: int) -> float:
-        """Those of a bag of this size: its best piece's, lowered if the best of so many could be positive by chance."""
-        by_chance = self.drift * math.log(size / self.largest)
-        return float(of_pieces.max()) - max(0, by_chance - self.headroom)
+    def pooled(self, of_pieces: Array, bag_sizes: Array) -> Array:
+        """Each bag's log-odds: its best piece's, lowered if the best of so many could be positive by chance."""
+        counts = np.array([len(self._rows(size)) for size in bag_sizes])
+        best = np.maximum.reduceat(of_pieces, np.cumsum(counts) - counts)
+        by_chance = self.drift * np.log(bag_sizes / self.largest)
+        return best - np.maximum(0, by_chance - self.headroom)
 
     def joined(self, of_pieces: Iterator[Array], size: int) -> Array:
         """A value for each instance of a bag of this size, from the values of the next pieces."""

@@ -23,6 +23,6 @@ def test_false_alarms_do_not_grow_with_the_picture(noise, times):
     of_frames = draw(size=2000)
     of_frames, level = of_frames - np.quantile(of_frames, 0.9), np.quantile(of_frames, 0.9)
     sizes = BagSizes.of(Bags(np.zeros((2000, 1)), np.ones(2000, int)), of_frames, np.zeros(2000, bool))
-    of_pictures = np.array([sizes.log_odds(draw(size=times) - level, times) for _ in range(1000)])
+    of_pictures = sizes.pooled(draw(size=1000 * times) - level, np.full(1000, times))
     assert np.mean(of_pictures > 0) <= 0.12
     assert np.median(of_pictures) > np.median(of_frames) - 1.5  # the cure is not to call everything negative
