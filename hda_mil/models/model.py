@@ -69,6 +69,8 @@ class Model:
         In a model for pictures, the sizes of bag for which the threshold was set.
     shortlist : Shortlist or None
         If the learner was fitted to bags of a few windows, it judges a picture by as many: the most suspicious ones.
+    by_best_window : bool
+        Whether a picture's score is its highest instance score, in place of the learner's score for the bag.
     held_out : HeldOut or None
         How the threshold did on training bags that the learner had not seen.
     held_out_scenes : HeldOut or None
@@ -89,6 +91,7 @@ class Model:
     pictures: PictureSettings | None = None
     sizes: BagSizes | None = None
     shortlist: Shortlist | None = None
+    by_best_window: bool = False
     held_out: HeldOut | None = None
     held_out_scenes: HeldOut | None = None
 
@@ -162,7 +165,11 @@ class Model:
         return sizes.pooled(log_odds, bags.sizes), scores and scores[:-1]
 
     def _log_odds(self, bags: Bags | KernelCache) -> Array:
-        return self.slope * (self.learner.decision_function(bags) - self.threshold)
+        if self.by_best_window:
+            scores = np.array([of_bag.max() for of_bag in self.learner.score_instances(bags)])
+        else:
+            scores = self.learner.decision_function(bags)
+        return self.slope * (scores - self.threshold)
 
     def _instance_scores(self, cache: KernelCache) -> list[Array] | None:
         return self.learner.score_instances(cache) if self.scores_instances else None

@@ -20,6 +20,7 @@ from hda_mil.models.sizes import BagSizes
 from hda_mil.models.threshold import calibrate, count_calls
 from hda_mil.system.parallel import in_parallel
 
+_AUTO = "auto"
 _THRESHOLD_FOLDS = 5
 _FEWEST_SCENES = 3  # a learner that has seen only one scene says little about one that has seen two
 
@@ -44,7 +45,7 @@ def fit_model(method: Method, material: Material, jobs: int | None) -> Model:
     extended, sources = with_hard_bags(data, frames) if frames else (data, every_bag)
     candidate = _tuned(method, extended, material.settings, jobs)
     fit = partial(_fitted, candidate, extended, with_shortlist=frames is not None)
-    if method.id == "auto" and material.pictures is None:  # it has set its own threshold on such bags, out of fold
+    if method.id == _AUTO and material.pictures is None:  # it has set its own threshold on such bags, out of fold
         return replace(fit(every_bag), classes=material.classes)
 
     splits = _splits(data, material.scenes)
@@ -97,8 +98,11 @@ def _fitted(candidate: Candidate, data: Training, indices: Array, *, with_shortl
     """A model whose scores are still the learner's own."""
     part = data.select(indices)
     [(_, learner)] = fit_each([candidate], part, details=False)
-    shortlist = Shortlist.for_learner(learner, part) if with_shortlist else None
-    return Model(candidate.method.id, learner, part.bags.X.shape[1], classes=(0, 1), threshold=0, shortlist=shortlist)
+    model = Model(candidate.method.id, learner, part.bags.X.shape[1], classes=(0, 1), threshold=0)
+    if not with_shortlist:
+        return model
+    # AutoMIL adds up the evidence of independent windows, but a shortlist often shows one thing many times.
+    return replace(model, shortlist=Shortlist.for_learner(learner, part), by_best_window=model.method == _AUTO)
 
 
 def _held_out_scores(models: Iterator[Model], folds: list[Fold], judged: WholeFrames) -> Array:

@@ -8,6 +8,7 @@ from scipy.special import expit
 import hda_mil
 from hda_mil.core.geometry import Box
 from hda_mil.features.kinds import feature_kind
+from hda_mil.mil import AutoMIL
 from hda_mil.models.threshold import calibrate
 from hda_mil.models.tiling import Tiling
 from hda_mil.run.folder import RunFolder
@@ -192,3 +193,31 @@ def test_refusals_come_before_any_work(own_run, scene, refused, tmp_path):
     shutil.rmtree(own_run / "features")
     assert "hda-mil features" in refused("train", own_run, "--out", out)
     assert (notes.read_text(), out.exists()) == ("mine", False)
+
+
+def test_auto_keeps_its_own_decision_for_bags():
+    bags, labels, _ = planted(positive=8, negative=8)
+    model = hda_mil.train(hda_mil.BagData(bags, labels, np.arange(16)))
+    new_bags, _, _ = planted(seed=1, positive=5, negative=5)
+    np.testing.assert_allclose(model.predict_proba(new_bags), AutoMIL().fit(bags, labels).predict_proba(new_bags))
+
+
+def test_walkers_test_cameras_are_judged_well_with_the_defaults(shared, tmp_path):
+    run = tmp_path / "run"
+    hda_mil.build(shared / "walkers", run, hda_mil.Recipe.load(shared / "walkers/walkers.toml", ["replicates=1"]))
+    hda_mil.extract_features(run)
+    hda_mil.train(run, out=tmp_path / "model")
+    model = hda_mil.load_model(tmp_path / "model")
+    alarms, found, hits = [], [], []
+    for frame, bag, corners in whole_frames(run, model, ["93", "94"]):
+        [log_odds], [scores] = model.score_bags_and_instances([bag])
+        if not frame.annotations:
+            alarms.append(log_odds > 0)
+        elif not frame.flawed_boxes:
+            found.append(log_odds > 0)
+            if log_odds > 0:
+                hits.append(any(box.touches(Box(*corners[scores.argmax()], 60, 60)) for box in frame.clean_boxes))
+    assert (len(alarms), len(found)) == (100, 123)
+    assert np.mean(alarms) <= 0.15
+    assert np.mean(found) >= 0.9
+    assert np.mean(hits) >= 0.9
