@@ -1,4 +1,4 @@
-"""Runs that releases stored. They are never made again: every later release must open them as they are."""
+"""Runs and models that releases stored. They are never made again: every later release must open them as they are."""
 
 import json
 import shutil
@@ -9,13 +9,14 @@ import pandas as pd
 import pytest
 
 import hda_mil
+from hda_mil.evaluation.methods import METHODS
 from hda_mil.system.files import fingerprint
 from tests.support import ROOT, contents, edit
 
 FEATURES = "features/replicate-00/testing.npz"
 
 
-@pytest.fixture(params=sorted((ROOT / "tests/stored").iterdir()), ids=lambda path: path.name)
+@pytest.fixture(params=sorted((ROOT / "tests/stored").glob("version-*")), ids=lambda path: path.name)
 def stored(request, tmp_path):
     return Path(shutil.copytree(request.param, tmp_path / "run"))
 
@@ -67,3 +68,12 @@ def test_an_edit_to_a_stored_recipe_stands_when_the_same_command_is_run_again(st
     with pytest.warns(UserWarning, match="was edited"):
         hda_mil.build(scene, stored, recipe)
     assert hda_mil.Recipe.load(stored / "recipe.toml").evaluate.kernels == ("rbf",)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/stored/models-*/*.model")), ids=lambda path: path.stem)
+def test_a_stored_model_predicts_what_it_did(path, request):
+    if path.stem in METHODS and METHODS[path.stem].needs_extra:
+        request.getfixturevalue("deep")
+    expected = json.loads(path.with_name("expected.json").read_text())
+    log_odds = hda_mil.load_model(path).decision_function(expected["bags"])
+    np.testing.assert_allclose(log_odds, expected["log_odds"][path.stem], atol=1e-4)

@@ -1,7 +1,5 @@
 """Named arrays in a `.npz` file, with a format version and no pickles."""
 
-import zipfile
-import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -21,11 +19,12 @@ def save_arrays(file: BinaryIO, arrays: Mapping[str, Any]) -> None:
 
 
 def read_arrays(path: Path, required: Iterable[str] = (), *, skip: str = "") -> Arrays:
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
-            arrays = {name: np.asarray(stored[name]) for name in stored.files if name != skip}
-    except (ValueError, EOFError, MemoryError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path}: is damaged or holds pickles, which are never loaded ({error}).") from error
+    with path.open("rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+                arrays = {name: np.asarray(stored[name]) for name in stored.files if name != skip}
+        except Exception as error:  # zipfile, its codecs and NumPy raise a dozen kinds
+            raise InputError(f"{path}: is damaged or holds pickles, which are never loaded ({error}).") from error
     check_version(path, arrays.pop("format_version", np.array(VERSION)).tolist(), VERSION)
     if missing := [name for name in required if name not in arrays]:
         raise InputError(f"{path}: lacks the array {missing[0]!r}; it has {', '.join(arrays) or 'none'}.")

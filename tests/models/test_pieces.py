@@ -17,6 +17,6 @@ def test_one_pass_gives_what_each_piece_gives_alone(scene_model, finished, with_
     assert len(bags[1]) < model.sizes.smallest <= model.sizes.largest < len(bags[2])
 
     log_odds, scores = model.score_bags_and_instances(bags)
-    odds = [np.exp(model.decision_function(model.sizes.pieces(bag))).mean() for bag in bags]
-    assert log_odds == pytest.approx(np.log(odds))
+    alone = np.concatenate([model.decision_function(model.sizes.pieces(bag)) for bag in bags])
+    assert log_odds == pytest.approx(model.sizes.pooled(alone, np.array(list(map(len, bags)))))
     assert np.concatenate(scores) == pytest.approx(np.concatenate(model.learner.score_instances(bags)))
