@@ -44,6 +44,10 @@ class HeldOut(NamedTuple):
     negatives: int
     false_alarms: int
 
+    @property
+    def balanced_accuracy(self) -> float:
+        return (self.found / self.positives + 1 - self.false_alarms / self.negatives) / 2
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:

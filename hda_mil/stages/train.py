@@ -1,5 +1,6 @@
 """`train`: a run or any bags to a model."""
 
+import warnings
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from hda_mil.run.folder import RECORD, RunFolder, StrPath
 from hda_mil.run.ledger import check_outside
 from hda_mil.run.material import run_material
 from hda_mil.sources.bag_files import load_bags
+
+_NEAR_CHANCE = 0.6
 
 
 def train(
@@ -80,6 +83,12 @@ def train(
         material = _from_bags(source if isinstance(source, BagData) else load_bags(source, **columns))
 
     model = fit_model(chosen, material, jobs)
+    if model.held_out and model.held_out.balanced_accuracy < _NEAR_CHANCE:
+        warnings.warn(
+            f"This model is hardly better than chance: its balanced accuracy on held-out training data is "
+            f"{model.held_out.balanced_accuracy:.0%}. Try more data, another method or other features.",
+            stacklevel=2,
+        )
     if out:
         model.save(out, overwrite=overwrite)
     return model

@@ -85,7 +85,8 @@ def test_bag_data_keeps_its_labels_and_jobs_change_nothing(tmp_path):
 
 def test_the_threshold_is_set_on_bags_that_the_learner_has_not_seen():
     bags, labels, _ = planted(concept=0, features=50, size=2)  # nothing to learn, and all can be learnt by heart
-    model = hda_mil.train(hda_mil.BagData(bags, labels, np.arange(60)), "MI-SVM", jobs=1)
+    with pytest.warns(UserWarning, match="hardly better than chance"):
+        model = hda_mil.train(hda_mil.BagData(bags, labels, np.arange(60)), "MI-SVM", jobs=1)
     assert model.held_out.found - model.held_out.false_alarms < 12
     new_bags, _, _ = planted(seed=1, concept=0, features=50, size=2)
     assert np.abs(model.predict_proba(new_bags) - 0.5).mean() < 0.15
