@@ -111,7 +111,7 @@ def test_cvat_tracks(tmp_path):
     frames = read_dataset(tmp_path, Recipe().source).sequences["hall"].frames
     assert len(frames) == 40
     assert {frame.key: frame.annotations for frame in frames if frame.annotations} == dict.fromkeys(
-        (5, 6), (("person", (1, 2, 30, 40), "3", None),)
+        (5, 6), (("person", (1, 2, 30, 40), "3", None, None),)
     )
 
 

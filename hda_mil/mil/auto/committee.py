@@ -32,8 +32,8 @@ class CommitteeSettings(NamedTuple):
     approximate: bool
     """The same for every fold, so that their scores compare."""
     seed: int
-    trees: int = 150
-    """Of the summary forest. The witness forest has half as many."""
+    trees: int = 500
+    """Of the summary forest. The witness forest has a fifth as many."""
 
 
 class Committee(NamedTuple):
@@ -61,7 +61,7 @@ class Committee(NamedTuple):
         witnesses = (bags.starts + bag_margin.training_witnesses_)[positive]
         negatives = np.random.RandomState(seed).permutation(np.flatnonzero(~labels))[:_MOST_NEGATIVES]
         known = np.concatenate([witnesses, negatives])
-        witness_forest = Forest.fit(points[known], labels[known], trees // 2, seed)
+        witness_forest = Forest.fit(points[known], labels[known], trees // 5, seed)
 
         largest_bag = int(bags.sizes.max())
         summary_forest = Forest.fit(_summaries(Bags(points, bags.sizes), largest_bag), positive, trees, seed)

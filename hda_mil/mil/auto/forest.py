@@ -3,7 +3,8 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier
+import sklearn
+from sklearn.tree import ExtraTreeRegressor
 
 from hda_mil.mil.bags import Array
 from hda_mil.system.compiled import compiled
@@ -21,8 +22,14 @@ class Forest(NamedTuple):
 
     @classmethod
     def fit(cls, X: Array, positive: Array, trees: int, seed: int) -> Self:
-        by_column = np.asfortranarray(X, np.float32)  # as trees read it
-        grown = [each.tree_ for each in ExtraTreesClassifier(trees, random_state=seed).fit(by_column, positive)]
+        """Grow the trees of an `ExtraTreesClassifier`: on 0 and 1, squared error splits as Gini's impurity does.
+
+        On a few hundred bags that class spends over half of its time on checks, which it repeats for every tree.
+        """
+        by_column, targets = np.asfortranarray(X, np.float32), positive.astype(np.float64)
+        grower = ExtraTreeRegressor(max_features="sqrt", random_state=np.random.RandomState(seed))
+        with sklearn.config_context(skip_parameter_validation=True):
+            grown = [grower.fit(by_column, targets, check_input=False).tree_ for _ in range(trees)]
         sizes = np.array([tree.node_count for tree in grown])
         roots = np.cumsum(sizes) - sizes
         children = np.vstack([np.column_stack([tree.children_left, tree.children_right]) for tree in grown])
@@ -31,7 +38,7 @@ class Forest(NamedTuple):
             feature=np.concatenate([tree.feature for tree in grown]).astype(np.int32),
             threshold=np.concatenate([tree.threshold for tree in grown]),
             children=np.where(children < 0, -1, children + np.repeat(roots, sizes)[:, None]).astype(np.int32),
-            positive_share=np.concatenate([tree.value[:, 0, 1] for tree in grown]).astype(np.float32),
+            positive_share=np.concatenate([tree.value[:, 0, 0] for tree in grown]).astype(np.float32),
         )
 
     def score(self, X: Array) -> Array:
