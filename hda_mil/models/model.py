@@ -70,7 +70,7 @@ class Model:
     pictures : PictureSettings or None
         How a picture becomes a bag. None in a model for bags only.
     sizes : BagSizes or None
-        In a model for pictures, the sizes of bag for which the threshold was set.
+        The sizes of picture for which the threshold was set, unless the learner allows for any size itself.
     shortlist : Shortlist or None
         If the learner was fitted to bags of a few windows, it judges a picture by as many: the most suspicious ones.
     by_best_window : bool

@@ -45,8 +45,8 @@ def fit_model(method: Method, material: Material, jobs: int | None) -> Model:
     extended, sources = with_hard_bags(data, frames) if frames else (data, every_bag)
     candidate = _tuned(method, extended, material.settings, jobs)
     fit = partial(_fitted, candidate, extended, with_shortlist=frames is not None)
-    if method.id == _AUTO and material.pictures is None:  # it has set its own threshold on such bags, out of fold
-        return replace(fit(every_bag), classes=material.classes)
+    if method.id == _AUTO and frames is None:  # it sets its own threshold out of fold, and allows for a bag's size
+        return replace(fit(every_bag), classes=material.classes, pictures=material.pictures)
 
     splits = _splits(data, material.scenes)
     parts = [every_bag, *(train for folds in splits for train, _ in folds)]
