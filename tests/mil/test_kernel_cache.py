@@ -32,13 +32,6 @@ def test_a_pickle_holds_the_support_vectors_and_little_else():
     assert len(pickle.dumps(model)) < np.concatenate(bags).astype(np.float32).nbytes / 5
 
 
-def test_automils_svms_store_a_common_support_vector_once():
-    committee = mil.AutoMIL().fit(BAGS, LABELS).committee_
-    assert committee.set_kernel.svm_.support_vectors is committee.bag_margin.svm_.support_vectors
-    alone = mil.BagMarginSVM().fit(BAGS, LABELS)
-    np.testing.assert_allclose(committee.bag_margin.decision_function(NEW), alone.decision_function(NEW), atol=1e-10)
-
-
 @each_learner
 def test_past_the_memory_bound_scores_are_computed_in_blocks(learner, monkeypatch):
     model = clone(learner).fit(BAGS, LABELS)

@@ -10,7 +10,6 @@ from hda_mil.mil.learners.baselines import SetKernelSVM
 from hda_mil.mil.learners.margin import BagMarginSVM
 from hda_mil.mil.scaling import Scale
 from hda_mil.mil.svm.cache import KernelCache
-from hda_mil.mil.svm.fitted import pool_support_vectors
 
 INSTANCE_MEMBERS = ("MI-SVM", "witness forest")
 BAG_MEMBERS = ("summary forest", "set kernel")
@@ -55,7 +54,6 @@ class Committee(NamedTuple):
         common: dict[str, Any] = {"scale": scale, "approximate": approximate, "probability": False}
         bag_margin = BagMarginSVM(**common).fit(cache, positive)
         set_kernel = SetKernelSVM(C=10, width=0.25, **common).fit(cache, positive)
-        bag_margin.svm_, set_kernel.svm_ = pool_support_vectors([bag_margin.svm_, set_kernel.svm_], points)
 
         labels = bags.spread(positive)
         witnesses = (bags.starts + bag_margin.training_witnesses_)[positive]
@@ -68,13 +66,23 @@ class Committee(NamedTuple):
         return cls(bag_margin, witness_forest, summary_forest, set_kernel, largest_bag)
 
     def vote(self, cache: KernelCache) -> Votes:
-        scaled = Bags(cache.scaled(self.bag_margin.svm_.scaler).astype(np.float32), cache.bags.sizes)
-        of_instances = [cache.scores(self.bag_margin.svm_), self.witness_forest.score(scaled.X)]
-        of_bags = [
-            self.summary_forest.score(_summaries(scaled, self.largest_bag)),
-            self.set_kernel.decision_function(cache),
-        ]
-        return Votes(np.array(of_instances), np.array(of_bags))
+        return Votes(self.vote_on_instances(cache), self._vote_on_bags(cache))
+
+    def vote_on_instances(self, cache: KernelCache) -> Array:
+        def compute() -> Array:
+            return np.array([cache.scores(self.bag_margin.svm_), self.witness_forest.score(self._scaled(cache).X)])
+
+        return cache.instance_votes.get(self.bag_margin, compute)
+
+    def _vote_on_bags(self, cache: KernelCache) -> Array:
+        def compute() -> Array:
+            summaries = _summaries(self._scaled(cache), self.largest_bag)
+            return np.array([self.summary_forest.score(summaries), self.set_kernel.decision_function(cache)])
+
+        return cache.bag_votes.get(self.bag_margin, compute)
+
+    def _scaled(self, cache: KernelCache) -> Bags:
+        return Bags(cache.scaled(self.bag_margin.svm_.scaler).astype(np.float32), cache.bags.sizes)
 
 
 def _summaries(bags: Bags, largest_bag: int) -> Array:

@@ -33,12 +33,9 @@ class Decision(NamedTuple):
         weights = _balanced_logistic(design, softened(positive), positive, [*never_negative, (-np.inf, np.inf)])
         return cls(instance_ratios, float(trust), weights)
 
-    def score_instances(self, votes: Votes) -> Array:
-        return self.instance_ratios.log_ratios(votes.of_instances)
-
     def score_bags(self, votes: Votes, bags: Bags) -> Array:
         """The log likelihood ratio, which is also the log-odds where both classes are equally common."""
-        at_any_rate = self.trust * log_ratios_of_bags(bags, self.score_instances(votes))
+        at_any_rate = self.trust * log_ratios_of_bags(bags, self.instance_ratios.log_ratios(votes.of_instances))
         like_training = _design(votes, at_any_rate) @ self.weights
         return np.logaddexp(at_any_rate, like_training) - np.log(2)
 

@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.metrics import roc_auc_score
 from sklearn.utils import check_random_state
 
-from hda_mil.mil.auto.committee import BAG_MEMBERS, INSTANCE_MEMBERS, Committee, CommitteeSettings, Votes
+from hda_mil.mil.auto.committee import BAG_MEMBERS, INSTANCE_MEMBERS, Committee, CommitteeSettings
 from hda_mil.mil.auto.decision import Decision
 from hda_mil.mil.auto.holding_out import held_out_votes
 from hda_mil.mil.bags import Array
@@ -91,12 +91,8 @@ class AutoMIL(InstanceClassifier):
     def _calibrate(self, cache: KernelCache, positive: Array, groups: Array | None) -> Sigmoid:
         return Sigmoid(slope=1.0, offset=0.0)
 
-    def _votes(self, cache: KernelCache) -> Votes:
-        key = self.committee_.bag_margin  # every fit makes a new one
-        return Votes(*cache.votes.get(key, lambda: self.committee_.vote(cache)))
-
     def _score_bags(self, cache: KernelCache) -> Array:
-        return self.decision_.score_bags(self._votes(cache), cache.bags)
+        return self.decision_.score_bags(self.committee_.vote(cache), cache.bags)
 
     def _score_instances(self, cache: KernelCache) -> Array:
-        return self.decision_.score_instances(self._votes(cache))
+        return self.decision_.instance_ratios.log_ratios(self.committee_.vote_on_instances(cache))

@@ -100,7 +100,9 @@ class KernelCache:
         self.bag_norms = Entry[Array]()  # the set kernel
         self.prototype_distances = Entry[Array]()  # MILES
         self.dissimilarities: Entry[KernelCache] = Entry()  # MInD
-        self.votes = Entry[tuple[Array, Array]]()  # AutoMIL and the neural learners
+        self.instance_votes = Entry[Array]()  # AutoMIL
+        self.bag_votes = Entry[Array]()  # AutoMIL
+        self.votes = Entry[tuple[Array, Array]]()  # the neural learners
 
     def space(self, scale: Scale) -> Space:
         """These instances as training data, with a scaler fitted to them."""

@@ -1,7 +1,6 @@
 """What remains of an SVM after fitting."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,28 +25,9 @@ class FittedSVM:
 
     def score_scaled(self, scaled: Array) -> Array:
         """A score for each instance, which `scaler` has been applied to. It takes little memory at any size."""
-        used = np.flatnonzero(self.coefficients)  # all, unless the vectors are pooled
-        vectors, coefficients = self.support_vectors[used].astype(np.float64), self.coefficients[used]
-        sums = [self.kernel(block, vectors) @ coefficients for block in blocks(scaled, len(vectors))]
+        vectors = self.support_vectors.astype(np.float64)
+        sums = [self.kernel(block, vectors) @ self.coefficients for block in blocks(scaled, len(vectors))]
         return np.concatenate(sums) + self.intercept
-
-
-def pool_support_vectors(svms: Sequence[FittedSVM], points: Array) -> list[FittedSVM]:
-    """The same SVMs, all fitted to `points`, with one array for the support vectors of them all.
-
-    A vector that several of them need is then stored once, and multiplied with new instances once.
-    """
-    own_rows = [svm.support_rows for svm in svms if svm.support_rows is not None]
-    if len(own_rows) < len(svms):
-        return list(svms)
-    rows = np.unique(np.concatenate(own_rows))
-    vectors = points[rows]
-    pooled = []
-    for svm, own in zip(svms, own_rows, strict=True):
-        coefficients = np.zeros(len(rows))
-        coefficients[np.searchsorted(rows, own)] = svm.coefficients
-        pooled.append(replace(svm, support_vectors=vectors, coefficients=coefficients, support_rows=rows))
-    return pooled
 
 
 @dataclass(frozen=True, eq=False)
