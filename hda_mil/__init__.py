@@ -14,6 +14,7 @@ _HOMES = {
     "Recipe": "recipe",
     "build": "stages.build",
     "cluster": "system.parallel",
+    "compare": "stages.compare",
     "crossval": "stages.crossval",
     "demo": "stages.run",
     "evaluate": "stages.evaluate",
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from hda_mil.recipe import Recipe as Recipe
     from hda_mil.sources.bag_files import load_bags as load_bags
     from hda_mil.stages.build import build as build
+    from hda_mil.stages.compare import compare as compare
     from hda_mil.stages.crossval import crossval as crossval
     from hda_mil.stages.evaluate import evaluate as evaluate
     from hda_mil.stages.evaluate import paper_tables as paper_tables
