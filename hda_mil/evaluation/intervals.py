@@ -1,4 +1,4 @@
-"""95% intervals for scores on Testing, and for their slope over the rate.
+"""95% intervals for scores on Testing, and for weighted sums of them, such as a slope or a difference.
 
 A score varies with the tracks that were filmed, whose bags are near copies and which all replicates share, and with
 the draw of a replicate. The first variance is a jackknife over clusters of bags, the same in every replicate and at
@@ -13,7 +13,7 @@ Scores may have leading axes, for many studies of the same bags at once.
 """
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from scipy.special import stdtrit
@@ -24,6 +24,7 @@ from hda_mil.formats.bag_data import Array
 FEWEST_CLUSTERS = 5  # in each class
 _ROUNDING = 1e-9
 Metric = Literal["accuracy", "auc"]
+AnyMetric = Metric | Literal["balanced_accuracy"]
 
 
 class Estimate(NamedTuple):
@@ -40,6 +41,13 @@ class Estimate(NamedTuple):
     def sign(self) -> int:
         """+1 or −1 if the interval leaves out 0, and else 0."""
         return int(self.low > 0) - int(self.high < 0)
+
+    @property
+    def has_interval(self) -> bool:
+        return not np.isnan(self.low)
+
+    def negated(self) -> "Estimate":
+        return Estimate(-self.value, -self.high, -self.low)
 
 
 class Clusters(NamedTuple):
@@ -91,9 +99,7 @@ class Scored(NamedTuple):
     """The score of each cluster alone. NaN for one that has no bag in this replicate."""
 
 
-def score(
-    metric: Metric | Literal["balanced_accuracy"], tested: Tested, predicted: Array, scores: Array, clusters: Clusters
-) -> Scored:
+def score(metric: AnyMetric, tested: Tested, predicted: Array, scores: Array, clusters: Clusters) -> Scored:
     """`predicted` is boolean. Each bag or window gets a mark between 0 and 1, and the score is a mean of marks."""
     truth = tested.truth
     class_sizes = np.where(truth, truth.sum(), (~truth).sum())
@@ -120,9 +126,9 @@ def share(is_right: Array, cluster: Array, clusters: Clusters) -> Scored:
     return score("accuracy", Tested(everywhere, everywhere, cluster), is_right, is_right, clusters)
 
 
-def level(replicates: Sequence[Scored], clusters: Clusters) -> Estimate:
+def level(replicates: Sequence[Scored], clusters: Clusters, comparisons: int = 1) -> Estimate:
     """The mean, with Wilson's interval at the effective number of bags, which stays within 0 and 1."""
-    value, variance, t = _moments(replicates, clusters)
+    value, variance, t = _moments(replicates, clusters, comparisons)
     by_cluster = np.array([each.by_cluster for each in replicates])
     unseen = _unseen_share(by_cluster * (1 - by_cluster) > _ROUNDING, clusters)
     # One over the effective number of bags. For a flawless score, that is the grain.
@@ -136,14 +142,31 @@ def level(replicates: Sequence[Scored], clusters: Clusters) -> Estimate:
 def slope(metric: Metric, rates: Array, replicates: Sequence[Sequence[Scored]], clusters: Clusters) -> Estimate:
     """The least-squares slope for a unit of rate. It is paired: each replicate has one `Scored` for each rate."""
     weights = (rates - rates.mean()) / np.sum((rates - rates.mean()) ** 2)
-    slopes = [_weighted_sum(weights, by_rate) for by_rate in replicates]
-    value, variance, t = _moments(slopes, clusters)
-    steepest = weights[weights > 0].sum()  # the slope of a bag that is wrong at the low rates and right at the high
+    return contrast(metric, weights, replicates, clusters)
+
+
+def contrast(
+    metric: AnyMetric, weights: Array, replicates: Sequence[Sequence[Scored]], clusters: Clusters, comparisons: int = 1
+) -> Estimate:
+    """A weighted sum of scores on the same bags. The weights sum to 0, and each replicate has a `Scored` for each."""
+    sums = [_weighted_sum(weights, scored) for scored in replicates]
+    value, variance, t = _moments(sums, clusters, comparisons)
+    largest = weights[weights > 0].sum()  # that of a bag which is right just where the weight is positive
     if metric == "auc":
-        steepest *= 2  # a bag weighs by its share of its class, and not of Testing
-    unseen = _unseen_share(np.abs([each.by_cluster for each in slopes]) > _ROUNDING, clusters)
-    half = t * np.sqrt(variance + steepest**2 * unseen * clusters.grain)
+        largest *= 2  # a bag weighs by its share of its class, and not of Testing
+    unseen = _unseen_share(np.abs([each.by_cluster for each in sums]) > _ROUNDING, clusters)
+    half = t * np.sqrt(variance + largest**2 * unseen * clusters.grain)
     return Estimate(value, value - half, value + half)
+
+
+def mean_of(scored: Sequence[Scored]) -> Scored:
+    """The mean score of several models on the same bags, such as one for each training rate."""
+    return _weighted_sum(np.full(len(scored), 1 / len(scored)), scored)
+
+
+def t_quantile(freedom: float | Array, comparisons: int = 1) -> Any:
+    """Student's t for intervals of which all `comparisons` hold together 95 times in 100, by Bonferroni's rule."""
+    return stdtrit(freedom, 1 - 0.025 / comparisons)
 
 
 def _weighted_sum(weights: Array, scored: Sequence[Scored]) -> Scored:
@@ -192,7 +215,7 @@ def _sum_by_cluster(values: Array, tested: Tested, clusters: Clusters) -> Array:
     return sums
 
 
-def _moments(replicates: Sequence[Scored], clusters: Clusters) -> tuple[float, float, float]:
+def _moments(replicates: Sequence[Scored], clusters: Clusters, comparisons: int) -> tuple[float, float, float]:
     """The mean, its variance, and Student's quantile.
 
     Its degrees of freedom are those of the class with fewer clusters, or Satterthwaite's where few replicates make
@@ -208,7 +231,7 @@ def _moments(replicates: Sequence[Scored], clusters: Clusters) -> tuple[float, f
         has_variance = variance > _ROUNDING**2
         satterthwaite = np.divide(variance**2, divisor, out=np.full_like(variance, np.inf), where=has_variance)
         freedom = np.minimum(freedom, satterthwaite)
-    return values.mean(axis=0), variance, stdtrit(freedom, 0.975)
+    return values.mean(axis=0), variance, t_quantile(freedom, comparisons)
 
 
 def _effective_count(shares: Array) -> float:

@@ -12,7 +12,7 @@ from hda_mil.manifests.wording import split_text
 from hda_mil.report.basis import interval_note
 from hda_mil.report.figure_names import figure_files
 from hda_mil.report.style import Rendered
-from hda_mil.report.tables import TitledTable, cell_text, latex
+from hda_mil.report.tables import TitledTable, latex
 from hda_mil.report.templating import template_environment
 
 
@@ -42,19 +42,21 @@ class Content(NamedTuple):
 
 
 def render_page(content: Content, findings: Findings, provenance: Provenance) -> str:
-    environment = template_environment()
-    environment.filters["cell"] = cell_text
-    return environment.get_template(content.template).render(
-        findings=findings,
-        index=findings.index,
-        split_text=split_text(findings.index),
-        interval_note=interval_note(findings.units, findings.index.replicates, has_rates(findings.index.sets())),
-        figures={name: base64.b64encode(figure.png).decode() for name, figure in content.figures.items()},
-        captions=content.captions,
-        tables=content.tables,
-        provenance=provenance,
-        own_estimators=[method for method in findings.methods if method not in METHODS],
-        **content.values,
+    return (
+        template_environment()
+        .get_template(content.template)
+        .render(
+            findings=findings,
+            index=findings.index,
+            split_text=split_text(findings.index),
+            interval_note=interval_note(findings.units, findings.index.replicates, has_rates(findings.index.sets())),
+            figures={name: base64.b64encode(figure.png).decode() for name, figure in content.figures.items()},
+            captions=content.captions,
+            tables=content.tables,
+            provenance=provenance,
+            own_estimators=[method for method in findings.methods if method not in METHODS],
+            **content.values,
+        )
     )
 
 

@@ -1,6 +1,7 @@
 """Tables for people to read, and how names and numbers are written in them. This needs no Matplotlib."""
 
 import math
+import textwrap
 from typing import NamedTuple
 
 import pandas as pd
@@ -36,12 +37,14 @@ _LATEX = str.maketrans({"γ": r"$\gamma$", "±": r"$\pm$", "−": "$-$", "<": "$
 class TitledTable(NamedTuple):
     title: str
     cells: pd.DataFrame
+    explanation: str = ""
+    """How to read the columns."""
 
     @property
     def note(self) -> str:
-        """Explains the marks that occur in the cells."""
+        """Explains the columns, and the marks that occur in the cells."""
         cells = [str(cell) for cell in self.cells.drop(columns="Method", errors="ignore").to_numpy().flat]
-        notes = []
+        notes = [self.explanation] if self.explanation else []
         if any(cell.endswith("*") for cell in cells):
             notes.append(ONE_CLASS_NOTE)
         if any("±0.000" in cell for cell in cells):
@@ -49,7 +52,7 @@ class TitledTable(NamedTuple):
         return " ".join(notes)
 
     def __str__(self) -> str:
-        parts = [self.title, self.cells.to_string(index=False), self.note]
+        parts = [self.title, self.cells.to_string(index=False), wrapped(self.note)]
         return "\n".join(part for part in parts if part)
 
 
@@ -75,6 +78,11 @@ def flags_table(flags: list[Flag]) -> TitledTable:
         for flag in flags
     ]
     return TitledTable("Models to read with care", pd.DataFrame(rows))
+
+
+def wrapped(text: str) -> str:
+    """Prose for the terminal."""
+    return textwrap.fill(text, width=110, break_on_hyphens=False)
 
 
 def over_replicates(replicates: int) -> str:
