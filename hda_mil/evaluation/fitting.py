@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hda_mil.errors import InputError
-from hda_mil.evaluation.methods import Candidate
+from hda_mil.evaluation.methods import Candidate, Method
 from hda_mil.formats.bag_data import Array, BagData
 from hda_mil.mil.bags import Bags, as_bags
 from hda_mil.mil.base import BagClassifier
@@ -28,6 +28,11 @@ class Training(NamedTuple):
     labels: Array
     groups: Array | None
     instance_labels: Array | None
+    true_labels: Array | None = None
+    """Where `labels` have noise. Only a method that is given the instances' labels is given these."""
+
+    def labels_for(self, method: Method) -> Array:
+        return self.true_labels if method.needs_instance_labels and self.true_labels is not None else self.labels
 
     @classmethod
     def of(cls, data: BagData) -> "Training":
@@ -55,6 +60,7 @@ class Training(NamedTuple):
             self.labels[indices],
             select_groups(self.groups, indices),
             None if self.instance_labels is None else self.instance_labels[self.bags.rows_of(indices)],
+            None if self.true_labels is None else self.true_labels[indices],
         )
 
 
@@ -76,7 +82,7 @@ def fit_each(
         if method.needs_instance_labels:
             known = training.instance_labels
             extras["instance_labels"] = None if known is None else training.bags.split(known)
-        fit_with_groups(model, _input_for(model, cache), training.labels.copy(), training.groups, **extras)
+        fit_with_groups(model, _input_for(model, cache), training.labels_for(method).copy(), training.groups, **extras)
         yield position, model
 
 

@@ -24,7 +24,7 @@ def sets_table(files: Mapping[SetId, Path], *, with_hits: bool) -> pd.DataFrame:
     rows = []
     for which, path in files.items():
         columns = read_arrays(path, skip="X")
-        positive = columns["bag_label"] == 1
+        positive = columns.get("true_label", columns["bag_label"]) == 1
         instance_labels = columns.get("instance_label")
         row = {
             "replicate": which.replicate,

@@ -13,7 +13,7 @@ from hda_mil.evaluation.fitting import Training, fit_and_test
 from hda_mil.evaluation.methods import METHODS, OTHER_START, SUPERVISED, Candidate, Method
 from hda_mil.evaluation.selection import best, held_out_predictions, pooled_scores
 from hda_mil.evaluation.settings import EvaluationSettings
-from hda_mil.formats.arrays import Arrays
+from hda_mil.formats.arrays import Arrays, read_arrays
 from hda_mil.formats.bag_data import Array
 from hda_mil.mil.bags import as_bags
 from hda_mil.mil.folds import Fold, stratified_folds
@@ -82,12 +82,10 @@ class Study:
         """Score every candidate by cross-validation, on each set on which settings are chosen."""
         grids = [method.candidates(self._settings.kernels, self._settings.scale) for method in methods]
         sets = [which for which in self._training_sets if self._selects_on(which) == which]
-        validations = []
+        validations: list[_Validation] = []
         for which in sets:
             if missing := [grid for grid in grids if self._cached_scores(which, grid) is None]:
-                data = load_bags(self._files[which].path)
-                folds = stratified_folds(data.labels == 1, data.groups, self._settings.folds)
-                validations.append(_Validation(which, missing, data.labels, folds))
+                validations += self._validations(which, missing)
         self._validate(validations)
         return [
             Selection(which, grid, np.asarray(self._cached_scores(which, grid))) for which in sets for grid in grids
@@ -130,6 +128,15 @@ class Study:
             for position, predictions in of_set.items():
                 self._cache.put(predictions, [candidates[position]], *self._fit_inputs(which))
         return [Fit(which, candidate, self._cached_predictions(which, candidate) or {}) for which, candidate in wanted]
+
+    def _validations(self, which: SetId, grids: list[Grid]) -> Iterator[_Validation]:
+        """One for all the methods; with label noise, another for those that are given the true labels."""
+        data = _training(self._files[which].path)
+        for labels in (data.labels, data.true_labels):
+            of_labels = [grid for grid in grids if data.labels_for(grid[0].method) is labels]
+            if labels is not None and of_labels:
+                folds = stratified_folds(labels == 1, data.groups, self._settings.folds)
+                yield _Validation(which, of_labels, labels, folds)
 
     def _validate(self, validations: list[_Validation]) -> None:
         """Each fold is one task, in which all methods share their kernel matrices."""
@@ -174,12 +181,18 @@ def _without_cost(candidate: Candidate) -> dict[str, Any]:
     return {name: value for name, value in candidate.settings.items() if name != "C"}
 
 
+def _training(path: Path) -> Training:
+    data = Training.of(load_bags(path))
+    of_rows = read_arrays(path, skip="X").get("true_label")
+    return data if of_rows is None else data._replace(true_labels=of_rows[data.bags.starts])
+
+
 def _predict_fold(task: tuple[Path, list[Candidate], Fold]) -> Array:
     path, candidates, fold = task
-    return held_out_predictions(candidates, Training.of(load_bags(path)), fold)
+    return held_out_predictions(candidates, _training(path), fold)
 
 
 def _train_and_test(task: tuple[Path, list[Candidate], Path]) -> dict[int, dict[str, Any]]:
     training, candidates, testing = task
     bags = as_bags(load_bags(testing).bags)
-    return fit_and_test(candidates, Training.of(load_bags(training)), bags)
+    return fit_and_test(candidates, _training(training), bags)

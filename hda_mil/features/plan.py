@@ -77,7 +77,8 @@ def crops(pixels: Pixels, corners: Integers, window: int) -> Pixels:
 
 
 def _label_columns(rows: Records) -> Arrays:
-    columns = {name: rows[name].copy() for name in ("bag_id", "bag_label", "instance_label", "group")}
+    wanted = ("bag_id", "bag_label", "instance_label", "group", "true_label")
+    columns = {name: rows[name].copy() for name in wanted if name in (rows.dtype.names or ())}
     if (columns["instance_label"] == UNKNOWN).any():
         del columns["instance_label"]
     return columns

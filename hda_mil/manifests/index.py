@@ -25,7 +25,7 @@ FILE_NAME = "index.json"
 _NEW_KEYS = ("groups", "left_out", "video_signatures", "still_signatures", "split_by_replicate")
 _NEW_SETTINGS = {
     "source": ("mask_object", "mask_ignore"),
-    "bags": ("scheme", "regions", "min_cover", "stride", "infer_groups"),
+    "bags": ("scheme", "regions", "min_cover", "stride", "label_noise", "test_size", "infer_groups"),
 }
 _REGIONS_IN_VERSION_1 = "boxes"  # whereas a recipe's default is "auto"
 

@@ -9,7 +9,13 @@ def split_text(index: Index) -> str:
         split = f"Each replicate draws its own split of {', '.join(index.sequences)}."
     else:
         split = f"Training on {_part_text(index, 'train')}; testing on {_part_text(index, 'test')}."
-    return f"{split} {copies_note(index.groups, index.left_out)}".strip()
+    return " ".join(filter(None, [split, copies_note(index.groups, index.left_out), _noise_text(index)]))
+
+
+def _noise_text(index: Index) -> str:
+    if not index.bags.label_noise:
+        return ""
+    return f"In each class, {100 * index.bags.label_noise:g}% of the training bags were given the wrong label."
 
 
 def _part_text(index: Index, part: str) -> str:

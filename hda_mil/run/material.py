@@ -8,7 +8,7 @@ from hda_mil.core.records import Frame
 from hda_mil.evaluation.fitting import Training
 from hda_mil.features.kinds import feature_kind
 from hda_mil.formats.arrays import read_arrays
-from hda_mil.formats.manifest import Records
+from hda_mil.formats.manifest import Records, true_labels
 from hda_mil.models.applying import tiling_for
 from hda_mil.models.frames import tile_frames
 from hda_mil.models.model import PictureSettings
@@ -49,7 +49,8 @@ def run_material(run: RunFolder, data: StrPath | None, jobs: int | None) -> Mate
     run.check_pixels(readers)
     frames = _frames(run, data, of_bags)
     tiling = tiling_for(pictures, str(run.path))
-    return material._replace(frames=tile_frames(frames, training.labels, readers, tiling, run.index.bags, jobs))
+    # A frame is tiled as what it is, so that a wrong label stays wrong.
+    return material._replace(frames=tile_frames(frames, true_labels(of_bags), readers, tiling, run.index.bags, jobs))
 
 
 def _training_set(run: RunFolder) -> SetId:

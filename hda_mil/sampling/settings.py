@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from hda_mil.core.records import Part
 from hda_mil.core.settings import Settings, Several, one_of
 from hda_mil.sampling.schemes import SCHEMES
 
@@ -27,8 +28,10 @@ class BagSettings(Settings):
     regions: Literal["auto", "masks", "boxes"] = "auto"
     min_cover: float = Field(default=0.5, gt=0, le=1)
     stride: int | None = Field(default=None, ge=1)
+    label_noise: float = Field(default=0.0, ge=0, le=0.5)
     rates: Several[Rate] = (0.1, 0.3, 0.5, 0.7, 0.9)
     size: Count | tuple[Count, Count] = 10
+    test_size: Count | tuple[Count, Count] | None = None
     train: tuple[Count, Count] = (75, 75)
     test: tuple[Count, Count] = (50, 50)
     test_rates: Several[Rate] = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -44,6 +47,13 @@ class BagSettings(Settings):
     @property
     def size_range(self) -> tuple[int, int]:
         return (self.size, self.size) if isinstance(self.size, int) else self.size
+
+    def of_part(self, part: Part) -> Self:
+        """The settings with the `size` that this part's bags have."""
+        return self.model_copy(update={"size": self.test_size}) if part == "test" and self.test_size else self
+
+    def noise_in(self, part: Part) -> float:
+        return self.label_noise if part == "train" else 0
 
     @property
     def grid_stride(self) -> int:
@@ -61,15 +71,26 @@ class BagSettings(Settings):
 
     @model_validator(mode="after")
     def _check_sizes(self) -> Self:
+        self._check_size("size", self.train if self.test_size else max(self.train, self.test, key=sum))
+        self._check_rates("rates", "size")
+        self._check_rates("test_rates", "size")  # one training set has these rates too
+        if self.test_size:
+            self.of_part("test")._check_size("test_size", self.test)
+            self.of_part("test")._check_rates("test_rates", "test_size")
+        return self
+
+    def _check_size(self, key: str, bags: tuple[int, int]) -> None:
         smallest, largest = self.size_range
         if not smallest <= largest <= MAX_BAG_SIZE:
-            raise ValueError(f"size must be a number or [smallest, largest], and at most {MAX_BAG_SIZE:,}.")
-        if largest * max(sum(self.train), sum(self.test)) > MAX_WINDOWS_IN_SET:
+            raise ValueError(f"{key} must be a number or [smallest, largest], and at most {MAX_BAG_SIZE:,}.")
+        if largest * sum(bags) > MAX_WINDOWS_IN_SET:
             raise ValueError(f"a set may hold {MAX_WINDOWS_IN_SET:,} windows. Ask for fewer or smaller bags.")
-        for key, lowest in (("rates", self.rates[0]), ("test_rates", self.test_rates[0])):
-            if exact(lowest) * (smallest + largest) < 2:
-                raise ValueError(
-                    f"{key} has {lowest}, which is less than one positive in a bag of size {self.size}. "
-                    f"It needs bags.size = {math.ceil(1 / exact(lowest))} or more."
-                )
-        return self
+
+    def _check_rates(self, key: str, size_key: str) -> None:
+        lowest, mean_size = getattr(self, key)[0], Fraction(sum(self.size_range), 2)
+        if exact(lowest) * mean_size < 1:
+            raise ValueError(
+                f"{key} has {lowest}, which is less than one positive in a bag of size {self.size}. "
+                f"It needs bags.{size_key} = {math.ceil(1 / exact(lowest))} or more, or else bags.rates and "
+                f"bags.test_rates of {math.ceil(10_000 / mean_size) / 10_000} or more."
+            )

@@ -113,14 +113,17 @@ def _export_crops(folder: RunFolder, readers: dict[str, FrameReader], change: Ch
     index = folder.index
     sets = list(index.sets())
     plan = plan_sets(map(folder.manifests.load, sets), readers)
+    has_noise = index.bags.label_noise > 0
+    names = columns(has_cover=index.bags.regions == "masks", has_noise=has_noise)
 
     def rows(which: SetId, numbers: list[int]) -> Iterator[tuple[object, ...]]:
         for row, number in zip(as_rows(folder.manifests.load(which)), numbers, strict=True):
-            yield _crop_file(number), which.replicate, which.name, *row.cells()
+            cells = row._replace(true_label=row.truth).cells() if has_noise else row.cells()
+            yield _crop_file(number), which.replicate, which.name, *cells
 
     list(in_parallel(partial(_write_crops, change, index.bags.window), plan.tasks, jobs=jobs, title="crops"))
     with change.writing("index.csv", Entry()) as file:
-        file.write(render_rows([("file", "replicate", "set", *columns(has_cover=index.bags.regions == "masks"))]))
+        file.write(render_rows([("file", "replicate", "set", *names)]))
         for which, numbers in zip(sets, plan.rows, strict=True):
             file.write(render_rows(rows(which, numbers.tolist())))
     return "index.csv"

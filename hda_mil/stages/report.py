@@ -11,6 +11,7 @@ import pandas as pd
 from hda_mil.errors import NotFoundError
 from hda_mil.features.kinds import feature_kind
 from hda_mil.formats.data_frames import read_frame
+from hda_mil.formats.manifest import true_labels
 from hda_mil.formats.pictures import Pixels
 from hda_mil.report.figure_names import FRAME_FIGURES, figure_files
 from hda_mil.run.folder import RunFolder, StrPath, features_file
@@ -109,8 +110,9 @@ def _stored_study(folder: RunFolder) -> "StoredStudy":
 
 
 def _manifest(folder: RunFolder, which: SetId) -> pd.DataFrame:
-    rows = pd.DataFrame(folder.manifests.load(which))
-    return rows.assign(replicate=which.replicate, row=rows.index)
+    records = folder.manifests.load(which)
+    rows = pd.DataFrame(records)
+    return rows.assign(bag_label=true_labels(records), replicate=which.replicate, row=rows.index)
 
 
 def _provenance(folder: RunFolder) -> "Provenance":

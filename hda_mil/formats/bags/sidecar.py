@@ -21,11 +21,13 @@ VERSION = 1
 
 
 class _Content(BaseModel):
-    """Both fields are by the bag's name."""
+    """Bags are given by their names."""
 
     group_and_instance_labels: dict[str, tuple[int | str, list[int] | None]]
     mean_absolute_value: dict[str, float] | None = None
     """Ties the side file to its bags. Unlike a checksum, it outlasts the rounding of a spreadsheet."""
+    mislabelled: set[str] = set()
+    """The bags whose label is not that of their instances, as with label noise."""
 
 
 def sidecar_path(path: Path) -> Path:
@@ -36,11 +38,14 @@ def render_sidecar(data: BagData) -> str | None:
     """The side file's text, or None if the bags need none."""
     if data.groups is None:
         return None
-    entries, means = {}, {}
+    entries, means, mislabelled = {}, {}, []
     for i, (name, group) in enumerate(zip(data.bag_ids.tolist(), data.groups.tolist(), strict=True)):
         entries[name] = (group, None if data.instance_labels is None else data.instance_labels[i].tolist())
         means[name] = float(f"{_mean_absolute_value(data.bags[i]):.9g}")
-    return json.dumps({"format_version": VERSION, "group_and_instance_labels": entries, "mean_absolute_value": means})
+        if data.instance_labels is not None and data.instance_labels[i].any() != data.labels[i]:
+            mislabelled.append(str(name))
+    content = {"format_version": VERSION, "group_and_instance_labels": entries, "mean_absolute_value": means}
+    return json.dumps(content | {"mislabelled": mislabelled} if mislabelled else content)
 
 
 def with_sidecar(path: Path, data: BagData, *, says_grouped: bool, read_whole: Callable[[], BagData]) -> BagData:
@@ -84,7 +89,8 @@ def _labels_agree(content: _Content, data: BagData) -> bool:
         if str(name) not in content.group_and_instance_labels:
             return False
         _, of_instances = content.group_and_instance_labels[str(name)]
-        if of_instances is not None and (len(of_instances) != len(bag) or any(of_instances) != label):
+        truth = 1 - label if str(name) in content.mislabelled else label
+        if of_instances is not None and (len(of_instances) != len(bag) or any(of_instances) != truth):
             return False
     return True
 

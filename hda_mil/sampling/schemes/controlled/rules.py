@@ -23,7 +23,7 @@ class ControlledRules:
 
     def bag_faults(self, bag: list[Row], frame: Frame, which: SetId) -> Iterator[Fault]:
         faults = [*self._frame_faults(bag, frame), *self._window_faults(bag, frame), *self._overlaps(bag)]
-        yield from faults or self._count_faults(bag, which.rate)  # a wrong label would also make a wrong count
+        yield from faults or self._count_faults(bag, which)  # a wrong label would also make a wrong count
 
     def set_faults(self, bags: list[list[Row]], which: SetId) -> Iterator[str]:
         positive = [bag for bag in bags if bag[0].bag_label]
@@ -64,10 +64,11 @@ class ControlledRules:
                     yield max(i, j), f"the window overlaps the one {abs(i - j)} rows above by more than max_overlap"
                     break
 
-    def _count_faults(self, bag: list[Row], rate: float | None) -> Iterator[Fault]:
-        smallest, largest = self._settings.size_range
+    def _count_faults(self, bag: list[Row], which: SetId) -> Iterator[Fault]:
+        rate, of_part = which.rate, self._settings.of_part(which.part)
+        smallest, largest = of_part.size_range
         if not smallest <= len(bag) <= largest:
-            yield 0, f"the bag has {len(bag)} windows, and bags.size is {self._settings.size}"
+            yield 0, f"the bag has {len(bag)} windows, and bags.size is {of_part.size}"
         positives = _positives(bag)
         limits = [counts_for_rate(each, len(bag)) for each in ([rate] if rate else self._settings.test_rates)]
         if bag[0].bag_label and not any(len(bag) - most.negative <= positives <= most.positive for most in limits):

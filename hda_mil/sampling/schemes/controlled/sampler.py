@@ -36,7 +36,7 @@ class ControlledSampler:
     def __init__(self, split: Split, settings: BagSettings, seed: int) -> None:
         self._settings, self._seed = settings, seed
         self._train = _PartSampler("train", split.train.values(), settings, split.note)
-        self._test = _PartSampler("test", split.test.values(), settings, split.note)
+        self._test = _PartSampler("test", split.test.values(), settings.of_part("test"), split.note)
 
     def replicate(self, number: int) -> dict[str, list[Bag]]:
         """The sets by name, each with its positive bags first."""
