@@ -19,4 +19,8 @@ def compare(runs: tuple[Path, ...], out: Path, overwrite: bool) -> None:
 
 
 def print_comparison(out: Path) -> None:
-    click.echo(f"Report: {out / 'report.html'}")
+    """The answer of the comparison in `out`."""
+    from hda_mil.stages.compare import ANSWER
+    from hda_mil.stages.report import PAGE
+
+    click.echo(f"{(out / ANSWER).read_text('utf-8')}\nReport: {out / PAGE}")

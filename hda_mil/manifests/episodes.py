@@ -13,6 +13,12 @@ def episode_numbers(index: Index, frames: Iterable[tuple[str, str]]) -> list[int
 
     Frames share one if they are of one episode of a video, or of one group of stills.
     """
+    episodes = episodes_of(index, frames)
+    numbers = {episode: number for number, episode in enumerate(dict.fromkeys(episodes))}
+    return [numbers[episode] for episode in episodes]
+
+
+def episodes_of(index: Index, frames: Iterable[tuple[str, str]]) -> list[Episode]:
     groups = group_names(index.groups)
 
     def episode_of(sequence: str, frame: str) -> Episode:
@@ -21,6 +27,4 @@ def episode_numbers(index: Index, frames: Iterable[tuple[str, str]]) -> list[int
             return Episode(sequence, starts[bisect_right(starts, int(frame)) - 1])
         return Episode.of_still(sequence, frame, groups.get((sequence, frame)))
 
-    episodes = [episode_of(sequence, frame) for sequence, frame in frames]
-    numbers = {episode: number for number, episode in enumerate(dict.fromkeys(episodes))}
-    return [numbers[episode] for episode in episodes]
+    return [episode_of(sequence, frame) for sequence, frame in frames]

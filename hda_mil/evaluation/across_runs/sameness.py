@@ -1,0 +1,48 @@
+"""Whether runs are of the same data. Their indexes tell, so the data may have moved or be gone."""
+
+from collections.abc import Hashable, Iterable, Sequence
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from hda_mil.manifests.index import Index
+
+
+def data_numbers(indexes: Sequence[Index]) -> list[int]:
+    """For each run, the first run with the same data: the two have files in common, and agree on all of them."""
+    files = [_files(index) for index in indexes]
+    numbers: list[int] = []
+    for run, own in enumerate(files):
+        same = (number for number in numbers if _agree(files[number], own))
+        numbers.append(next(same, run))
+    return numbers
+
+
+def footage_numbers(indexes: Sequence[Index]) -> list[int]:
+    """A number for each run. Runs with any file in common share one, and then a frame's name means the same frame."""
+    return linked_numbers([_files(index).items() for index in indexes])
+
+
+def linked_numbers(groups: Sequence[Iterable[Hashable]]) -> list[int]:
+    """A number for each group, from 0. Groups with a member in common share one, also by way of other groups."""
+    linked = DisjointSet(range(len(groups)))
+    first_group_with: dict[Hashable, int] = {}
+    for group, members in enumerate(groups):
+        for member in members:
+            linked.merge(group, first_group_with.setdefault(member, group))
+    numbers: dict[int, int] = {}
+    return [numbers.setdefault(linked[group], len(numbers)) for group in range(len(groups))]
+
+
+def _files(index: Index) -> dict[str, Hashable]:
+    """What the index knows of the data's files, and no setting changes."""
+    files: dict[str, Hashable] = dict(index.annotations)
+    for video in index.episodes:
+        files[f"video {video}"] = index.sequences[video].pixels
+    for folder, signatures in index.still_signatures.items():
+        files |= {f"{folder}/{name}": signature.mark for name, signature in signatures.items()}
+    return files
+
+
+def _agree(first: dict[str, Hashable], second: dict[str, Hashable]) -> bool:
+    common = first.keys() & second.keys()
+    return bool(common) and all(first[name] == second[name] for name in common)

@@ -1,0 +1,124 @@
+"""The names of a comparison's factors and measures, and its sentences."""
+
+from collections.abc import Iterator
+
+from hda_mil.evaluation.across_runs.cells import ACCURACY, AUC, WINDOW_AUC, Measure
+from hda_mil.evaluation.across_runs.effects import Effect
+from hda_mil.evaluation.across_runs.factors import RATE, SIZE, Factor
+from hda_mil.evaluation.across_runs.findings import Comparison
+from hda_mil.evaluation.across_runs.runs import DATA, RUN
+from hda_mil.evaluation.across_runs.shared_units import Pairing
+from hda_mil.evaluation.across_runs.witnesses import Doubling
+from hda_mil.evaluation.intervals import FEWEST_CLUSTERS
+from hda_mil.evaluation.methods import method_name
+from hda_mil.report.answer import estimate_text, listed
+
+CHANGE = "+z.2f"
+PAIRING_NAMES = {Pairing.FRAMES: "by frame", Pairing.UNITS: "in part", Pairing.NONE: "no"}
+
+_FACTOR_NAMES = {RATE: "the training rate", DATA: "the data", RUN: "the run"}
+_PAIRING_NOTES = {
+    Pairing.FRAMES: "were tested on the same frames, so their differences are paired",
+    Pairing.UNITS: (
+        "were not tested on the same frames, so their differences are paired only in part: by the episodes or "
+        "pictures that they share"
+    ),
+    Pairing.NONE: "share no test frames, so their differences are not paired, and their intervals are wider",
+}
+
+
+def measure_name(measure: Measure, comparison: Comparison) -> str:
+    accuracy = "accuracy" if comparison.is_balanced else "balanced accuracy"
+    return {ACCURACY: accuracy, AUC: "AUC", WINDOW_AUC: "window AUC"}[measure]
+
+
+def factor_name(factor: Factor) -> str:
+    """As it is written within a sentence."""
+    return _FACTOR_NAMES.get(factor.key, factor.key)
+
+
+def what_matters(comparison: Comparison) -> str:
+    """The third sentence of the answer. It leaves the supervised reference aside."""
+    measure = measure_name(ACCURACY, comparison)
+    contenders = comparison.standings.ranking.contenders
+    effects = [effect for effect in comparison.effects if effect.method in contenders]
+    if comparison.rate_or_count:
+        others = [effect for effect in effects if effect.factor.key not in (SIZE, RATE)]
+        clauses = [_rate_or_count(comparison.rate_or_count.overall[ACCURACY], measure), *_verdicts(others, measure)]
+    elif effects:
+        clauses = list(_verdicts(effects, measure))
+    else:
+        return "No method was run at two values of one setting with all else the same, so no effect can be measured."
+    sentence = "; ".join(clauses)
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def basis_notes(comparison: Comparison) -> Iterator[str]:
+    """What the intervals rest on, and so what they hold for."""
+    subject = "The runs" if len(comparison.pairings) == 1 else "Some runs"
+    for kind in sorted(comparison.pairings, reverse=True):
+        yield f"{subject} {_PAIRING_NOTES[kind]}."
+    if min(map(min, comparison.units)) < FEWEST_CLUSTERS:
+        yield f"An interval needs {FEWEST_CLUSTERS} units in each class. What rests on a run with fewer has none."
+    if comparison.has_cut_episodes:
+        yield (
+            "Episodes had to be cut into blocks of time, so the intervals hold for the frames of these recordings "
+            "only, and not for other people, scenes or times."
+        )
+    if comparison.fewest_replicates == 1:
+        yield "What rests on a run with one replicate leaves out the luck of the training draw."
+    if not comparison.standings.is_like_for_like:
+        yield "There is no setting at which all methods were run, so each is ranked by its score at its own settings."
+    elif comparison.standings.leaves_out_cells:
+        yield "The methods are ranked only at the settings at which all of them were run."
+
+
+def _rate_or_count(doubling: Doubling, measure: str) -> str:
+    verdicts = {
+        (True, True): "both the count of witnesses and their rate matter",
+        (True, False): "the count of witnesses matters, and their rate is not shown to",
+        (False, True): "the rate of witnesses matters, and their count is not shown to",
+        (False, False): "neither the count of witnesses nor their rate is shown to matter by itself",
+    }
+    verdict = verdicts[bool(doubling.of_count.sign), bool(doubling.of_rate.sign)]
+    if not doubling.of_count.has_interval:
+        verdict = "there is too little test data to say whether the count of witnesses matters or their rate"
+    return (
+        f"{verdict}: doubling the count at a fixed rate changes the methods’ mean {measure} by "
+        f"{estimate_text(doubling.of_count, CHANGE)}, and doubling the rate at a fixed count by "
+        f"{estimate_text(doubling.of_rate, CHANGE)}"
+    )
+
+
+def _verdicts(effects: list[Effect], measure: str) -> Iterator[str]:
+    """A clause for the factors that matter, one for those that may not, and one for those without an interval."""
+    clear = [effect for effect in effects if effect.change.sign]
+    clear.sort(key=lambda effect: -abs(effect.change.value))
+    matter = _factor_names(clear)
+    judged = _factor_names([effect for effect in effects if effect.change.has_interval])
+    if clear:
+        yield f"what matters is {listed(matter)}: {_largest(clear[0], measure, len(matter) > 1)}"
+    if unclear := [name for name in judged if name not in matter]:
+        yield f"there is no clear effect of {listed(unclear)}"
+    if unknown := [name for name in _factor_names(effects) if name not in judged]:
+        yield f"there is too little test data to judge {listed(unknown)}"
+
+
+def _largest(effect: Effect, measure: str, name_the_factor: bool) -> str:
+    labels = effect.factor.labels
+    subject = factor_name(effect.factor) if name_the_factor else "it"
+    return (
+        f"{method_name(effect.method)}’s {measure} changes by {estimate_text(effect.change, CHANGE)} "
+        f"as {subject} goes from {labels[effect.start]} to {labels[effect.end]}"
+    )
+
+
+def _factor_names(effects: list[Effect]) -> list[str]:
+    return list(dict.fromkeys(_with_companions(effect.factor) for effect in effects))
+
+
+def _with_companions(factor: Factor) -> str:
+    if not factor.companions:
+        return factor_name(factor)
+    count = len(factor.companions)
+    return f"{factor_name(factor)} (along with {factor.companions[0] if count == 1 else f'{count} other settings'})"
