@@ -41,7 +41,7 @@ class Committee(NamedTuple):
     witness_forest: Forest
     """Separates those witnesses from the instances of negative bags."""
     summary_forest: Forest
-    """Sees a bag as its features' lowest, highest and mean values."""
+    """Sees a bag as its features' lowest and highest values, means and deviations."""
     set_kernel: SetKernelSVM
     """Compares whole bags."""
     largest_bag: int
@@ -90,7 +90,7 @@ def _summaries(bags: Bags, largest_bag: int) -> Array:
 
 
 def _summary(bag: Array, largest_bag: int) -> Array:
-    """Each feature's lowest, highest and mean value.
+    """Each feature's lowest and highest value, its mean and its standard deviation.
 
     Extremes grow with a bag's size. So a bag that is k times the largest training bag passes over its k most extreme
     values at each end.
@@ -101,4 +101,4 @@ def _summary(bag: Array, largest_bag: int) -> Array:
         lowest, highest = np.partition(bag, ends, axis=0)[ends]
     else:
         lowest, highest = bag.min(axis=0), bag.max(axis=0)
-    return np.concatenate([lowest, highest, bag.mean(axis=0)])
+    return np.concatenate([lowest, highest, bag.mean(axis=0), bag.std(axis=0)])
