@@ -1,15 +1,16 @@
 """Each method against each factor: its curve, and the differences between the factor's values."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from hda_mil.evaluation.across_runs.cells import ACCURACY, Cell, Measure, matched, matched_or_all, mean_score
-from hda_mil.evaluation.across_runs.factors import Factor
+from hda_mil.evaluation.across_runs.factors import RATE, Factor
 from hda_mil.evaluation.across_runs.scores import contrast
 from hda_mil.evaluation.across_runs.shared_units import Pairing
+from hda_mil.evaluation.differences import contenders
 from hda_mil.evaluation.intervals import Estimate
 
 Pairings = Mapping[tuple[int, int], Pairing]
@@ -24,7 +25,8 @@ class Point(NamedTuple):
 
 class Effect(NamedTuple):
     factor: Factor
-    method: str
+    method: str | None
+    """None for the mean of the methods, without the supervised reference."""
     start: int
     end: int
     """Two of the factor's levels."""
@@ -58,10 +60,14 @@ def find_effects(
     by_method: Mapping[str, Sequence[Cell]], factors: Sequence[Factor], pairings: Pairings
 ) -> list[Effect]:
     """Their intervals are corrected for their number, over all factors and methods."""
+    subjects: dict[str | None, Sequence[Cell]] = {}
+    if len(contenders(by_method)) > 1:
+        subjects[None] = _of_all_contenders(by_method)
+    subjects.update(by_method.items())
     steps = [
         (factor, method, step)
         for factor in factors
-        for method, cells in by_method.items()
+        for method, cells in subjects.items()
         for step in _steps(cells, factor)
     ]
     effects = []
@@ -72,16 +78,30 @@ def find_effects(
     return effects
 
 
-def _steps(cells: Sequence[Cell], factor: Factor) -> Iterator[_Step]:
-    """Every two categories are compared. A number is compared with the lowest that shares a condition with it."""
+def _of_all_contenders(by_method: Mapping[str, Sequence[Cell]]) -> list[Cell]:
+    """The method becomes one more factor, so that each is still compared with itself alone."""
+    return [
+        cell._replace(levels=cell.levels | {"method": number})
+        for number, method in enumerate(contenders(by_method))
+        for cell in by_method[method]
+    ]
+
+
+def _steps(cells: Sequence[Cell], factor: Factor) -> list[_Step]:
+    """Every two categories are compared. A number is compared with the lowest that shares a condition with it.
+
+    Each step widens all the intervals. So the rate, which a run's own report covers, takes only its longest step.
+    """
     levels = _by_level(cells, factor)
-    reached = set()
+    steps: list[_Step] = []
     for start, end in combinations(levels, 2):
-        if factor.is_ordered and end in reached:
+        if factor.is_ordered and any(step.end == end for step in steps):
             continue
         if sides := matched([levels[start], levels[end]], [factor.key]):
-            reached.add(end)
-            yield _Step(start, end, *sides)
+            steps.append(_Step(start, end, *sides))
+    if factor.key == RATE and steps:
+        return [max(steps, key=lambda step: factor.values[step.end] - factor.values[step.start])]
+    return steps
 
 
 def _by_level(cells: Sequence[Cell], factor: Factor) -> dict[int, list[Cell]]:

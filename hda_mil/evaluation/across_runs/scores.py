@@ -7,6 +7,7 @@ import numpy as np
 
 from hda_mil.evaluation import intervals
 from hda_mil.evaluation.intervals import AnyMetric, Clusters, Estimate, Scored
+from hda_mil.evaluation.rates.curves import TOO_WIDE
 from hda_mil.formats.bag_data import Array
 
 
@@ -45,7 +46,13 @@ def contrast(metric: AnyMetric, weights: Array, scores: Sequence[Score], compari
         for first, second in zip(added.replicates, taken.replicates, strict=True)
     ]
     total = weights[sides[0]].sum()
-    return intervals.contrast(metric, np.array([total, -total]), pairs, added.clusters, comparisons)
+    value, low, high = intervals.contrast(metric, np.array([total, -total]), pairs, added.clusters, comparisons)
+    return Estimate(value, np.maximum(low, -total), np.minimum(high, total))  # since scores lie between 0 and 1
+
+
+def could_hide_an_effect(change: Estimate) -> bool:
+    """Whether an interval that includes 0 is too wide to speak against an effect, or there is none."""
+    return not change.sign and not change.high - change.low < 2 * TOO_WIDE
 
 
 def _mean(scored: Sequence[Scored], weights: Array | None = None) -> Scored:

@@ -58,9 +58,14 @@ def pairing(first: Testing, second: Testing) -> Pairing:
 
 def _shared_episodes(bags: pd.DataFrame) -> list[int]:
     """Episodes of different runs become one if they have a frame in common, or are the same stretch of a video."""
-    ties = []
-    for bag in bags.itertuples():
-        ties.append([(bag.run, bag.episode), (bag.footage, bag.sequence, bag.frame), (bag.footage, bag.episode_name)])
+    ties = [
+        [
+            ("episode in a run", bag.run, bag.episode),
+            ("frame", bag.footage, bag.sequence, bag.frame),
+            ("stretch", bag.footage, bag.episode_name),
+        ]
+        for bag in bags.itertuples()
+    ]
     return linked_numbers(ties)
 
 

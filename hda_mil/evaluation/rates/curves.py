@@ -12,7 +12,7 @@ from hda_mil.evaluation.stored import StoredStudy
 
 Trend = Literal["rises", "falls", "shows no clear trend"]
 
-_TOO_WIDE = 0.25  # of accuracy, from the lowest rate to the highest: half the way from chance to flawless
+TOO_WIDE = 0.25  # of accuracy, from the lowest rate to the highest: half the way from chance to flawless
 
 
 class Curve(NamedTuple):
@@ -44,7 +44,7 @@ class Curve(NamedTuple):
         if slope.sign:
             return "rises" if slope.sign > 0 else "falls"
         change_that_could_hide = (slope.high - slope.value) * (self.rates[-1] - self.rates[0])
-        return "shows no clear trend" if change_that_could_hide < _TOO_WIDE else None
+        return "shows no clear trend" if change_that_could_hide < TOO_WIDE else None
 
 
 def main_curves(study: StoredStudy, bag_scores: pd.DataFrame, window_scores: pd.DataFrame) -> list[Curve]:

@@ -47,7 +47,7 @@ def factor_chart(comparison: Comparison, factor: Factor) -> Figure:
         _score_axis(axes)
     all_axes[0].set_ylim(top=1.02)
     figure.supxlabel(factor_name(factor).removeprefix("the "), fontsize=11)
-    legend_above(figure)
+    legend_above(figure, columns=5 if len(methods) == 4 else 4)
     return figure
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import matplotlib
 
 from hda_mil.evaluation.across_runs.cells import ACCURACY
-from hda_mil.evaluation.across_runs.factors import Factor
+from hda_mil.evaluation.across_runs.factors import RATE, Factor
 from hda_mil.evaluation.across_runs.findings import Comparison
 from hda_mil.report.answer import (
     Answer,
@@ -45,7 +45,8 @@ def comparison_answer(comparison: Comparison) -> Answer:
         wording.what_matters(comparison),
     ]
     auc = {method: estimate_text(estimate) for method, estimate in standings.auc.items()}
-    explanation = " ".join(["The scores are means over all runs and rates.", *wording.basis_notes(comparison)])
+    over = "the runs and rates" if any(factor.key == RATE for factor in comparison.factors) else "the runs"
+    explanation = " ".join([f"The scores are means over {over}.", *wording.basis_notes(comparison)])
     return Answer(sentences, ranking_table(standings.ranking, measure, {"AUC": auc} if auc else {}, explanation))
 
 

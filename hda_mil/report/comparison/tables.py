@@ -5,13 +5,15 @@ import pandas as pd
 from hda_mil.evaluation.across_runs.cells import ACCURACY
 from hda_mil.evaluation.across_runs.factors import Factor
 from hda_mil.evaluation.across_runs.findings import Comparison
+from hda_mil.evaluation.across_runs.scores import could_hide_an_effect
 from hda_mil.evaluation.across_runs.witnesses import Doubling, RateOrCount
 from hda_mil.evaluation.intervals import Estimate
-from hda_mil.evaluation.methods import method_name
+from hda_mil.evaluation.methods import SUPERVISED, method_name
 from hda_mil.report.answer import estimate_text
 from hda_mil.report.comparison.wording import PAIRING_NAMES, factor_name, measure_name
 from hda_mil.report.tables import TitledTable
 
+_MEAN = "Mean of the methods"
 _VERDICTS = {1: "rises", 0: "not clear", -1: "falls"}
 
 
@@ -39,7 +41,8 @@ def scores_table(comparison: Comparison, factor: Factor) -> TitledTable:
 
 def effects_table(comparison: Comparison, factor: Factor) -> TitledTable:
     rows = [
-        {"Method": method_name(effect.method), "From": factor.labels[effect.start], "To": factor.labels[effect.end]}
+        {"Method": _MEAN if effect.method is None else method_name(effect.method)}
+        | {"From": factor.labels[effect.start], "To": factor.labels[effect.end]}
         | _change_cells(effect.change)
         | {"Paired": PAIRING_NAMES[effect.pairing]}
         for effect in comparison.effects
@@ -50,19 +53,21 @@ def effects_table(comparison: Comparison, factor: Factor) -> TitledTable:
         f"The intervals are corrected for the number of such changes on this page, {len(comparison.effects)}: "
         "95 times in 100, all of them hold."
     )
+    if SUPERVISED in comparison.methods and any(row["Method"] == _MEAN for row in rows):
+        explanation += " The mean leaves out the supervised reference."
     return TitledTable(title, pd.DataFrame(rows), explanation)
 
 
 def doubling_tables(found: RateOrCount, comparison: Comparison) -> dict[str, TitledTable]:
     tables = {}
     for measure, of_methods in found.by_method.items():
-        rows = _doubling_rows("Mean of the methods", found.overall[measure]) if len(of_methods) > 1 else []
+        rows = _doubling_rows(_MEAN, found.overall[measure]) if len(of_methods) > 1 else []
         for method, doubling in of_methods.items():
             rows += _doubling_rows(method_name(method), doubling)
         explanation = "The intervals are corrected for their number."
         if len(of_methods) > 1:
             explanation = (
-                "The mean leaves out the supervised reference. Its two intervals hold together 95 times in 100, and "
+                "The mean leaves out any supervised reference. Its two intervals hold together 95 times in 100, and "
                 "so do all the others."
             )
         title = f"The change in {measure_name(measure, comparison)} with the count and the rate of witnesses"
@@ -80,5 +85,5 @@ def _doubling_rows(name: str, doubling: Doubling) -> list[dict[str, object]]:
 
 def _change_cells(change: Estimate) -> dict[str, object]:
     value, low, high = (round(float(number), 3) for number in change)
-    verdict = _VERDICTS[change.sign] if change.has_interval else "cannot say"
+    verdict = "cannot say" if could_hide_an_effect(change) else _VERDICTS[change.sign]
     return {"Change": value, "Low": low, "High": high, "Verdict": verdict}

@@ -7,6 +7,7 @@ from hda_mil.evaluation.across_runs.effects import Effect
 from hda_mil.evaluation.across_runs.factors import RATE, SIZE, Factor
 from hda_mil.evaluation.across_runs.findings import Comparison
 from hda_mil.evaluation.across_runs.runs import DATA, RUN
+from hda_mil.evaluation.across_runs.scores import could_hide_an_effect
 from hda_mil.evaluation.across_runs.shared_units import Pairing
 from hda_mil.evaluation.across_runs.witnesses import Doubling
 from hda_mil.evaluation.intervals import FEWEST_CLUSTERS
@@ -41,7 +42,7 @@ def what_matters(comparison: Comparison) -> str:
     """The third sentence of the answer. It leaves the supervised reference aside."""
     measure = measure_name(ACCURACY, comparison)
     contenders = comparison.standings.ranking.contenders
-    effects = [effect for effect in comparison.effects if effect.method in contenders]
+    effects = [effect for effect in comparison.effects if effect.method in (None, *contenders)]
     if comparison.rate_or_count:
         others = [effect for effect in effects if effect.factor.key not in (SIZE, RATE)]
         clauses = [_rate_or_count(comparison.rate_or_count.overall[ACCURACY], measure), *_verdicts(others, measure)]
@@ -55,6 +56,8 @@ def what_matters(comparison: Comparison) -> str:
 
 def basis_notes(comparison: Comparison) -> Iterator[str]:
     """What the intervals rest on, and so what they hold for."""
+    if comparison.is_synthetic:
+        yield "Synthetic data says nothing about HDA or any real video."
     subject = "The runs" if len(comparison.pairings) == 1 else "Some runs"
     for kind in sorted(comparison.pairings, reverse=True):
         yield f"{subject} {_PAIRING_NOTES[kind]}."
@@ -67,6 +70,8 @@ def basis_notes(comparison: Comparison) -> Iterator[str]:
         )
     if comparison.fewest_replicates == 1:
         yield "What rests on a run with one replicate leaves out the luck of the training draw."
+    elif comparison.fewest_replicates == 2:
+        yield "Two replicates tell little about the luck of the training draw, so more would narrow the intervals."
     if not comparison.standings.is_like_for_like:
         yield "There is no setting at which all methods were run, so each is ranked by its score at its own settings."
     elif comparison.standings.leaves_out_cells:
@@ -81,8 +86,8 @@ def _rate_or_count(doubling: Doubling, measure: str) -> str:
         (False, False): "neither the count of witnesses nor their rate is shown to matter by itself",
     }
     verdict = verdicts[bool(doubling.of_count.sign), bool(doubling.of_rate.sign)]
-    if not doubling.of_count.has_interval:
-        verdict = "there is too little test data to say whether the count of witnesses matters or their rate"
+    if all(map(could_hide_an_effect, doubling)):
+        verdict = "there is too little data to say whether the count of witnesses matters or their rate"
     return (
         f"{verdict}: doubling the count at a fixed rate changes the methods’ mean {measure} by "
         f"{estimate_text(doubling.of_count, CHANGE)}, and doubling the rate at a fixed count by "
@@ -91,24 +96,25 @@ def _rate_or_count(doubling: Doubling, measure: str) -> str:
 
 
 def _verdicts(effects: list[Effect], measure: str) -> Iterator[str]:
-    """A clause for the factors that matter, one for those that may not, and one for those without an interval."""
+    """A clause for the factors that matter, one for those that may not, and one for those that cannot be judged."""
     clear = [effect for effect in effects if effect.change.sign]
-    clear.sort(key=lambda effect: -abs(effect.change.value))
+    clear.sort(key=lambda effect: (effect.method is not None, -abs(effect.change.value)))
     matter = _factor_names(clear)
-    judged = _factor_names([effect for effect in effects if effect.change.has_interval])
+    judged = _factor_names([effect for effect in effects if not could_hide_an_effect(effect.change)])
     if clear:
-        yield f"what matters is {listed(matter)}: {_largest(clear[0], measure, len(matter) > 1)}"
+        yield f"what matters is {listed(matter)}: {_example(clear[0], measure, len(matter) > 1)}"
     if unclear := [name for name in judged if name not in matter]:
-        yield f"there is no clear effect of {listed(unclear)}"
+        yield f"there is no clear effect of {' or of '.join(unclear)}"
     if unknown := [name for name in _factor_names(effects) if name not in judged]:
-        yield f"there is too little test data to judge {listed(unknown)}"
+        yield f"there is too little data to judge {listed(unknown)}"
 
 
-def _largest(effect: Effect, measure: str, name_the_factor: bool) -> str:
+def _example(effect: Effect, measure: str, name_the_factor: bool) -> str:
+    whose = "the methods’ mean" if effect.method is None else f"{method_name(effect.method)}’s"
     labels = effect.factor.labels
     subject = factor_name(effect.factor) if name_the_factor else "it"
     return (
-        f"{method_name(effect.method)}’s {measure} changes by {estimate_text(effect.change, CHANGE)} "
+        f"{whose} {measure} changes by {estimate_text(effect.change, CHANGE)} "
         f"as {subject} goes from {labels[effect.start]} to {labels[effect.end]}"
     )
 
