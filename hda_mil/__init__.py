@@ -26,6 +26,7 @@ _HOMES = {
     "paper_tables": "stages.evaluate",
     "predict": "stages.predict",
     "run_study": "stages.run",
+    "sweep": "stages.sweep",
     "train": "stages.train",
     "verify": "stages.verify",
     "write_report": "stages.report",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from hda_mil.stages.report import write_report as write_report
     from hda_mil.stages.run import demo as demo
     from hda_mil.stages.run import run_study as run_study
+    from hda_mil.stages.sweep import sweep as sweep
     from hda_mil.stages.train import train as train
     from hda_mil.stages.verify import verify as verify
     from hda_mil.system.parallel import cluster as cluster

@@ -42,15 +42,17 @@ class Recipe(Settings):
     evaluate: EvaluationSettings = EvaluationSettings()
 
     @classmethod
-    def load(cls, path: str | PathLike[str] | None = None, changes: Iterable[str] = ()) -> Self:
-        """The defaults, then the file, then each change, which is written as for `--set`."""
+    def load(
+        cls, path: str | PathLike[str] | None = None, changes: Iterable[str] = (), *, varied: Mapping[str, Any] = {}
+    ) -> Self:
+        """The defaults, then the file, then each change, which is written as for `--set`, then a sweep's values."""
         try:
             content = tomllib.loads(read_text(Path(path))) if path else {}
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(
                 f"{path}: is not valid TOML: {error}. Text needs quotes, a decimal a point, and a comment a #."
             ) from error
-        return cls._checked(content, dict(map(_parse_change, changes)), str(path or ""))
+        return cls._checked(content, {"--set": dict(map(parse_change, changes)), "--vary": varied}, str(path or ""))
 
     @classmethod
     def of(cls, index: Index) -> Self:
@@ -59,11 +61,11 @@ class Recipe(Settings):
 
     def changed(self, *changes: str) -> Self:
         """A copy with changes such as "bags.size=20"."""
-        return self.with_values(dict(map(_parse_change, changes)))
+        return self.with_values(dict(map(parse_change, changes)))
 
-    def with_values(self, values: Mapping[str, Any]) -> Self:
-        """A copy with other values for keys such as "bags.size"."""
-        return self._checked(self.model_dump(exclude_unset=True), values, "")
+    def with_values(self, values: Mapping[str, Any], *, option: str = "--set") -> Self:
+        """A copy with other values for keys such as "bags.size". An error says that they came from `option`."""
+        return self._checked(self.model_dump(exclude_unset=True), {option: values}, "")
 
     def by_key(self, *, only_given: bool = False) -> dict[str, Any]:
         """The settings under keys such as "bags.size": all of them, or only those that were not left to default."""
@@ -95,16 +97,18 @@ class Recipe(Settings):
         return tomlkit.dumps({key: value for key, value in content.items() if value != {}})
 
     @classmethod
-    def _checked(cls, content: dict[str, Any], changes: Mapping[str, Any], file: str) -> Self:
-        for key, value in changes.items():
-            _set(content, key, value)
+    def _checked(cls, content: dict[str, Any], changes: Mapping[str, Mapping[str, Any]], file: str) -> Self:
+        """`changes` are by the option that gave them."""
+        for option, values in changes.items():
+            for key, value in values.items():
+                _set(content, key, value, option)
         try:
             return cls.model_validate(content)
         except ValidationError as error:
-            raise InputError(_explain(error, list(changes), file)) from error
+            raise InputError(_explain(error, changes, file)) from error
 
 
-def _parse_change(change: str) -> tuple[str, Any]:
+def parse_change(change: str) -> tuple[str, Any]:
     """The key and the value of `table.key=value`. The value is TOML, a list without its brackets, or bare words."""
     key, equals, text = (part.strip() for part in change.partition("="))
     if not equals or not key:
@@ -118,24 +122,23 @@ def _parse_change(change: str) -> tuple[str, Any]:
     return key, text if isinstance(value, date) else value  # a folder may be called 2024-05-01
 
 
-def _set(content: dict[str, Any], key: str, value: Any) -> None:
+def _set(content: dict[str, Any], key: str, value: Any, option: str) -> None:
     *tables, name = key.split(".")
     for table in tables:
         content = content.setdefault(table, {})
         if not isinstance(content, dict):
-            raise InputError(f"--set {key}: {table} is a value, not a table.")
+            raise InputError(f"{option} {key}: {table} is a value, not a table.")
     content[name] = value
 
 
-def _explain(error: ValidationError, changed_keys: list[str], file: str) -> str:
-    """The first mistake, with where it was made: in the file, with `--set`, or in either."""
+def _explain(error: ValidationError, changes: Mapping[str, Iterable[str]], file: str) -> str:
+    """The first mistake, with where it was made: in the file, with an option, or in either."""
     mistake = error.errors()[0]
     key = ".".join(str(part) for part in mistake["loc"][:2])
     places = []
-    if file and key not in changed_keys:
+    if file and not any(key in keys for keys in changes.values()):
         places.append(file)
-    if any(changed.startswith(key) for changed in changed_keys):
-        places.append("--set")
+    places += [option for option, keys in changes.items() if any(changed.startswith(key) for changed in keys)]
 
     if mistake["type"] == "value_error":
         cause = str(mistake["ctx"]["error"])

@@ -19,6 +19,8 @@ SMALL_CHANGES = (
     "evaluate.methods=mi-SVM,MI-SVM,gamma-rule",
 )
 SMALL = Recipe().changed(*SMALL_CHANGES)
+TINY_CHANGES = (*SMALL_CHANGES, "replicates=1", "bags.rates=0.5", "evaluate.kernels=linear", "evaluate.methods=MI-SVM")
+TINY = Recipe().changed(*TINY_CHANGES)
 
 
 def sets(*changes):

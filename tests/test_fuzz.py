@@ -20,6 +20,7 @@ from hda_mil.formats.manifest import read_manifest
 from hda_mil.formats.video.seq import SeqFile, write_seq
 from hda_mil.manifests.index import read_index
 from hda_mil.run.folder import RunFolder
+from hda_mil.run.variants import load_base, variants
 from tests.support import ROOT
 
 TRIALS = int(os.environ.get("HDA_MIL_FUZZ", "150"))
@@ -169,6 +170,21 @@ def test_damaged_files_under_a_cap_on_memory_and_time(tmp_path):
     )
     assert (result.returncode, result.stdout) == (0, ""), result.stderr
     assert len(list(tmp_path.iterdir())) == len(ANNOTATIONS) + len(OTHERS)
+
+
+@pytest.mark.parametrize(
+    "sound", ["bags.train=[20,20],[75,75]", "bags.label_noise=0,0.25", 'features.model=a/b,"c, d"', "seed=1,2"]
+)
+def test_damaged_vary_text_gives_safe_folder_names_or_our_error(sound):
+    draws, accepted = random.Random(0), 0
+    for _ in range(2 * TRIALS):
+        vary = [os.fsdecode(damaged(sound.encode(), draws))]
+        with suppress(hda_mil.InputError):
+            names = [variant.name for variant in variants(load_base(None, [], vary), vary)]
+            assert len(set(names)) == len(names) > 1
+            assert all(re.fullmatch(r"[a-z][a-z0-9_.=+,~-]{1,128}[a-z0-9]", name) for name in names)
+            accepted += 1
+    assert 0 < accepted < 2 * TRIALS
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ import pytest
 import hda_mil
 from hda_mil.run.folder import RunFolder
 from hda_mil.system.lock import locked
-from tests.support import SMALL, SMALL_CHANGES, contents, sets
+from tests.support import SMALL, SMALL_CHANGES, TINY, TINY_CHANGES, contents, sets
 
 KILLS = int(os.environ.get("HDA_MIL_KILLS", "6"))
 
@@ -54,6 +54,21 @@ def test_random_kills_lose_nothing_and_change_nothing(scene, finished, tmp_path)
         hda_mil.run_study(scene, run, SMALL)
         assert done.items() <= written(run).items()
         assert contents(run) == contents(finished)
+
+
+def test_a_killed_sweep_goes_on_where_it_stopped(scene, tmp_path):
+    vary, out, done = "bags.label_noise=0,0.2", tmp_path / "killed", {}
+    for trigger in ("*=0.0/manifests/*.json", "*/features/*/*.npz", "*=0.2/cache/*.npz"):
+        with start("sweep", scene, "--out", out, "--vary", vary, *sets(*TINY_CHANGES)) as process:
+            while not any(out.glob(trigger)) and process.poll() is None:
+                time.sleep(0.001)
+            process.kill()
+        assert process.returncode == -signal.SIGKILL
+        assert done.items() <= (done := written(out / "bags.label_noise=0.0")).items()
+    hda_mil.sweep(scene, out, TINY, vary=vary)
+    assert done.items() <= written(out / "bags.label_noise=0.0").items()
+    hda_mil.sweep(scene, tmp_path / "unbroken", TINY, vary=vary)
+    assert contents(out) == contents(tmp_path / "unbroken")
 
 
 @pytest.mark.parametrize("trigger", [".predictions.csv.partial", "heatmaps/.*.partial", "heatmaps/[0-9]*.jpg"])

@@ -1,7 +1,8 @@
 """Finished work, filed under a fingerprint of everything that it depends on."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -16,6 +17,17 @@ from hda_mil.system.files import fingerprint, writing
 
 _VERSION = "algorithm_version"  # the name under which a file records `Method.version`
 _installed_version = cache(metadata.version)
+_lenders: ContextVar[Sequence[Path]] = ContextVar("lenders", default=())
+
+
+@contextmanager
+def borrowing_from(folders: Sequence[Path]) -> Iterator[None]:
+    """Within this, a cache copies what it lacks from the caches in these folders, if one has it."""
+    token = _lenders.set(folders)
+    try:
+        yield
+    finally:
+        _lenders.reset(token)
 
 
 class Cache:
@@ -32,9 +44,10 @@ class Cache:
         """What was stored for these candidates of one method and these inputs, or None."""
         key, path = self._place(candidates, inputs)
         if key not in self._held and path:
-            with suppress(FileNotFoundError, InputError):  # a damaged entry is simply made again
-                stored = read_arrays(path)
-                self._held[key] = {name: array for name, array in stored.items() if name != _VERSION}
+            if stored := _read(path):
+                self._held[key] = stored
+            else:
+                self._borrow(path.name, candidates, inputs)
         return self._held.get(key)
 
     def put(self, arrays: Mapping[str, Any], candidates: list[Candidate], *inputs: object) -> None:
@@ -43,6 +56,12 @@ class Cache:
         if path:
             with writing(path) as file:
                 save_arrays(file, {**arrays, _VERSION: candidates[0].method.version})
+
+    def _borrow(self, name: str, candidates: list[Candidate], inputs: tuple[object, ...]) -> None:
+        for folder in _lenders.get():
+            if stored := _read(folder / name):
+                self.put(stored, candidates, *inputs)
+                return
 
     def _place(self, candidates: list[Candidate], inputs: object) -> tuple[str, Path | None]:
         """The key of some work, and its file if it has one."""
@@ -53,3 +72,9 @@ class Cache:
         if self._folder is None or METHODS.get(method.id) is not method:
             return key, None
         return key, self._folder / f"{method.id}-{key[:24]}.npz"
+
+
+def _read(path: Path) -> Arrays | None:
+    with suppress(FileNotFoundError, InputError):  # a damaged entry is simply made again
+        return {name: array for name, array in read_arrays(path).items() if name != _VERSION}
+    return None

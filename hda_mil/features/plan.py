@@ -1,6 +1,6 @@
 """The distinct windows of many sets, in tasks that visit each frame once."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -45,8 +45,11 @@ class Plan(NamedTuple):
     """For each set, its manifest's columns of labels."""
 
 
-def plan_sets(manifests: Iterable[Records], readers: Mapping[str, FrameReader]) -> Plan:
-    """Only one manifest is held at a time."""
+def plan_sets(manifests: Iterable[Records], readers: Mapping[str, FrameReader], kinds: Sequence[int] = ()) -> Plan:
+    """Only one manifest is held at a time.
+
+    Where the sets are for `SeveralKinds`, `kinds` has the number of each set's. It is put before each corner.
+    """
     frame_numbers: dict[FrameName, int] = {}
     windows_of_sets, labels = [], []
     for rows in manifests:
@@ -60,6 +63,8 @@ def plan_sets(manifests: Iterable[Records], readers: Mapping[str, FrameReader]) 
     new_numbers = np.argsort([frame_numbers[name] for name in frames])
     windows = np.concatenate(windows_of_sets)
     windows[:, 0] = new_numbers[windows[:, 0]]
+    if kinds:
+        windows = np.insert(windows, 1, np.repeat(kinds, list(map(len, windows_of_sets))), axis=1)
 
     distinct, window_of_row = _distinct_rows(windows)
     frame_starts = np.searchsorted(distinct[:, 0], range(1, len(frames)))

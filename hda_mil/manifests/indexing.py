@@ -10,14 +10,14 @@ from hda_mil.sampling.settings import BagSettings
 from hda_mil.sampling.split import FramesBySequence, Split
 from hda_mil.sources.dataset import Dataset
 from hda_mil.sources.pixels import open_frames, pixel_source
-from hda_mil.sources.signatures import sign_video
+from hda_mil.sources.signatures import FrameSignature, sign_video
 from hda_mil.system.files import checksum
 
 
 def make_index(dataset: Dataset, splits: list[Split], bags: BagSettings, seed: int, manifests: dict[str, str]) -> Index:
     """The index without its signatures, for which no frame is decoded. `manifests` are the files' checksums."""
     split = splits[0]
-    split_by_replicate = splits[-1] is not split
+    split_by_replicate = any(each is not split for each in splits)
     tested = {name: frames for each in splits for name, frames in each.test.items()}
     used = [dataset.sequences[name] for name in sorted(split.train | split.test)]
     files = sorted({path.relative_to(dataset.root).as_posix() for each in used for path in each.annotation_files})
@@ -50,14 +50,16 @@ def make_index(dataset: Dataset, splits: list[Split], bags: BagSettings, seed: i
     )
 
 
-def add_signatures(index: Index, dataset: Dataset, split: Split) -> None:
-    """Record what the pixels look like, as far as they are at hand."""
+def add_signatures(index: Index, dataset: Dataset, split: Split, signed: dict[str, list[FrameSignature]]) -> None:
+    """Record what the pixels look like, as far as they are at hand. `signed` remembers the videos between calls."""
     for name, frames in (*split.train.items(), *split.test.items()):
         footage = dataset.sequences[name]
         if isinstance(footage, Video):
             with suppress(InputError):  # manifests can be built before the video comes
-                reader = open_frames(dataset.root, name, index.sequences[name], index.source)
-                index.video_signatures[name] = sign_video(reader, footage.frames)
+                if name not in signed:
+                    reader = open_frames(dataset.root, name, index.sequences[name], index.source)
+                    signed[name] = sign_video(reader, footage.frames)
+                index.video_signatures[name] = signed[name]
         else:
             for frame in frames:
                 if signature := split.survey.signatures.get((name, str(frame.key))):

@@ -6,7 +6,7 @@ from hda_mil.sampling.split import copies_note
 
 def split_text(index: Index) -> str:
     if index.split_by_replicate:
-        split = f"Each replicate draws its own split of {', '.join(index.sequences)}."
+        split = f"Each replicate draws its own split of {', '.join(index.sequences)}, and the intervals allow for that."
     else:
         split = f"Training on {_part_text(index, 'train')}; testing on {_part_text(index, 'test')}."
     return " ".join(filter(None, [split, copies_note(index.groups, index.left_out), _noise_text(index)]))

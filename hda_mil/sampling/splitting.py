@@ -3,6 +3,7 @@
 import filecmp
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
@@ -11,50 +12,77 @@ from hda_mil.core.records import Footage, Frame, Stills, Video
 from hda_mil.errors import InputError
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.schemes import scheme_for
+from hda_mil.sampling.schemes.base import Scheme
 from hda_mil.sampling.settings import BagSettings
 from hda_mil.sampling.split import IF_NO_COPIES, FramesBySequence, Split
 from hda_mil.sources.copies.groups import Survey, group_names, survey_stills
 from hda_mil.sources.dataset import Dataset, has_own_split
 from hda_mil.sources.tree import numbered_pictures
 
+_TRIES = 10  # splits that a replicate draws, before it settles for the first replicate's
+
 
 def replicate_splits(
-    dataset: Dataset, settings: BagSettings, seed: int, replicates: int, survey: Survey
+    dataset: Dataset, settings: BagSettings, seed: int, replicates: int, survey: Survey, *, one_split: bool = False
 ) -> list[Split]:
-    """The split of each replicate. They share one, unless the scheme takes every frame.
+    """The split of each replicate. Where it is ours to draw, each draws its own, unless `one_split` is asked for.
 
-    Then each draws its own. If the split is given, they would all be the same, so there is only one.
+    Videos keep one split where the scheme samples their frames. If the scheme takes every frame and the split is
+    given, all replicates would be the same, so there is only one.
     """
-    first = split_dataset(dataset, settings, seed, survey)
-    if not scheme_for(settings).takes_every_frame:
+    scheme = scheme_for(settings)
+    first = _split(dataset, scheme, survey, Draws(seed, "split"))
+    if scheme.takes_every_frame:
+        others = range(1, replicates if first.is_drawn else 1)
+        return [first, *(_split(dataset, scheme, survey, Draws(seed, "split", number)) for number in others)]
+    if one_split or not first.is_drawn or not _are_stills(dataset):
         return [first] * replicates
-    others = range(1, replicates if first.is_drawn else 1)
-    return [first, *(split_dataset(dataset, settings, seed, survey, number) for number in others)]
+    return [first, *(_split_that_fills(dataset, scheme, survey, seed, n) or first for n in range(1, replicates))]
 
 
-def split_dataset(
-    dataset: Dataset, settings: BagSettings, seed: int, survey: Survey | None = None, replicate: int = 0
-) -> Split:
-    """By the recipe's sequences, else by the data's own split, else by the seed in the ratio of the bag counts.
-
-    No group of stills is in both parts. The groups are those of `survey`, which is made here if none is given.
-    """
-    sequences = {name: footage for name, footage in dataset.sequences.items() if footage.frames}
+def split_dataset(dataset: Dataset, settings: BagSettings, seed: int, survey: Survey | None = None) -> Split:
+    """The first replicate's split. The groups are those of `survey`, which is made here if none is given."""
     if survey is None:
-        survey = survey_stills(sequences.values(), infer_groups=settings.infer_groups)
+        survey = survey_stills(_with_frames(dataset).values(), infer_groups=settings.infer_groups)
+    return _split(dataset, scheme_for(settings), survey, Draws(seed, "split"))
+
+
+def _split_that_fills(dataset: Dataset, scheme: Scheme, survey: Survey, seed: int, replicate: int) -> Split | None:
+    """Where pictures are scarce, some splits leave a part too few for its bags."""
+    for attempt in range(_TRIES):
+        with suppress(InputError):
+            split = _split(dataset, scheme, survey, Draws(seed, "split", replicate, attempt))
+            scheme.sampler(split, seed)(replicate)
+            return split
+    return None
+
+
+def _with_frames(dataset: Dataset) -> dict[str, Footage]:
+    return {name: footage for name, footage in dataset.sequences.items() if footage.frames}
+
+
+def _are_stills(dataset: Dataset) -> bool:
+    return all(isinstance(footage, Stills) for footage in _with_frames(dataset).values())
+
+
+def _split(dataset: Dataset, scheme: Scheme, survey: Survey, draws: Draws) -> Split:
+    """By the recipe's sequences, else by the data's own split, else by `draws` in the ratio of the bag counts.
+
+    No group of stills is in both parts.
+    """
+    sequences = _with_frames(dataset)
     frames = _with_groups(sequences, survey)
-    draws = Draws(seed, "split", replicate) if replicate else Draws(seed, "split")
     if dataset.settings.train or dataset.settings.test:
         split = _by_name(dataset.root, frames, dataset.settings.train or (), dataset.settings.test or ())
     elif has_own_split(sequences.values()):
         split = _by_frame(frames, lambda frame: sequences[frame.sequence].parts.get(frame.key))
-    elif all(isinstance(footage, Stills) for footage in sequences.values()):
+    elif _are_stills(dataset):
         pictures = [frame for each in frames.values() for frame in each]
-        training = scheme_for(settings).training_pictures(pictures, draws)
+        training = scheme.training_pictures(pictures, draws)
         split = _by_frame(frames, lambda frame: "train" if frame.id in training else "test")
         split = replace(split, is_drawn=True)
     else:
-        split = _by_name(dataset.root, frames, _training_sequences(frames, settings, draws), ())
+        split = _by_name(dataset.root, frames, _training_sequences(frames, scheme.settings, draws), ())
         split = replace(split, is_drawn=True)
     split = _without_leaks(split, survey)
     if survey.groups and not (split.train and split.test):

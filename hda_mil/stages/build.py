@@ -1,29 +1,21 @@
 """`build`: annotations to manifests."""
 
-import warnings
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from hda_mil.errors import InputError
 from hda_mil.formats.manifest import as_rows
-from hda_mil.manifests.drawing import DrawnManifest, SetSummary, draw
+from hda_mil.manifests.drawing import DrawnManifest, SetSummary
 from hda_mil.manifests.folder import ManifestFolder
-from hda_mil.manifests.index import FILE_NAME, Index, read_index, render_index
-from hda_mil.manifests.indexing import add_signatures, make_index
+from hda_mil.manifests.index import FILE_NAME, Index, render_index
 from hda_mil.manifests.matching import check_annotations
 from hda_mil.recipe import Recipe
+from hda_mil.run.drawing import Drawer, Drawn
 from hda_mil.run.folder import RunFolder, StrPath, data_folders
 from hda_mil.run.ledger import Change
 from hda_mil.run.recipe_file import store_built_recipe, with_users_edits
 from hda_mil.run.record import Entry
 from hda_mil.run.staleness import remove_results
-from hda_mil.sampling.schemes import scheme_for
-from hda_mil.sampling.settling import settled
-from hda_mil.sampling.splitting import replicate_splits
-from hda_mil.sources.copies.groups import survey_stills
-from hda_mil.sources.dataset import read_dataset
-from hda_mil.system.files import checksum
 
 _INDEX = f"manifests/{FILE_NAME}"
 
@@ -70,60 +62,43 @@ def build(
     >>> built.sets[0].bags  # doctest: +SKIP
     (75, 75)
     """
-    data, asked = Path(data), recipe or Recipe()
+    data, out, recipe = Path(data), Path(out), recipe or Recipe()
     if manifests:
-        index, drawn = _take_over(data, Path(manifests))
+        drawn = _take_over(data, Path(manifests))
     else:
-        index, drawn = _sample(data, asked if overwrite else _with_stored_regions(asked, Path(out)), jobs)
+        drawn = Drawer(data, jobs).draw(recipe, continuing=None if overwrite else out)
+    store(data, out, recipe, drawn, overwrite=overwrite, taken_from=manifests)
+    return Built(drawn.contents, [manifest.summary for manifest in drawn.manifests])
+
+
+def store(
+    data: Path, out: Path, asked: Recipe, drawn: Drawn, *, overwrite: bool, taken_from: StrPath | None = None
+) -> None:
+    """Make or extend the run. `taken_from` is given where the manifests are someone else's."""
+    index = drawn.contents
+    if not taken_from:
         asked = asked.with_values({"replicates": index.replicates})
     with RunFolder.create(out, overwrite=overwrite, data_folders=data_folders(data, index)) as run:
-        recipe = with_users_edits(run, asked).sampled_as(index, manifests, "With --manifests, leave that key out.")
+        recipe = with_users_edits(run, asked).sampled_as(index, taken_from, "With --manifests, leave that key out.")
         run.record.data = str(data.resolve())
         with run.changing() as change:
             _make_room(run, change, index, overwrite)
-            for manifest in drawn:
+            for manifest in drawn.manifests:
                 change.write(f"manifests/{manifest.file}", manifest.content, Entry("build"))
             change.write(_INDEX, render_index(index), Entry("build"))
             store_built_recipe(run, recipe, index, asked)
-            if manifests:
+            if taken_from:
                 run.record.checked_pixels = {}
             else:
                 run.note_signed_pixels(index, data)
-    return Built(index, [manifest.summary for manifest in drawn])
 
 
-def _with_stored_regions(recipe: Recipe, run: Path) -> Recipe:
-    """A run that was built from boxes goes on with boxes, although its data may have outlines too."""
-    with suppress(InputError):
-        if recipe.bags.regions == "auto" and read_index(run / "manifests").bags.regions == "boxes":
-            return recipe.with_values({"bags.regions": "boxes"})
-    return recipe
-
-
-def _sample(data: Path, recipe: Recipe, jobs: int | None) -> tuple[Index, list[DrawnManifest]]:
-    dataset = read_dataset(data, recipe.source)
-    for name, footage in dataset.sequences.items():
-        for note in footage.notes:
-            warnings.warn(f"{name}: {note}.", stacklevel=3)
-    survey = survey_stills(dataset.sequences.values(), infer_groups=recipe.bags.infer_groups, jobs=jobs)
-    bags = settled(recipe.bags, dataset)
-    splits = replicate_splits(dataset, bags, recipe.seed, recipe.replicates, survey)
-    if len(splits) < recipe.replicates and "replicates" in recipe.model_fields_set:
-        warnings.warn("With a given split, every replicate would have the same bags, so there is one.", stacklevel=3)
-    drawn = list(draw(splits, bags, recipe.seed, jobs))
-    for note in scheme_for(bags).notes(splits[0]):
-        warnings.warn(note, stacklevel=3)
-    checksums = {manifest.file: checksum(manifest.content) for manifest in drawn}
-    index = make_index(dataset, splits, bags, recipe.seed, checksums)
-    add_signatures(index, dataset, splits[0])
-    return index, drawn
-
-
-def _take_over(data: Path, path: Path) -> tuple[Index, list[DrawnManifest]]:
+def _take_over(data: Path, path: Path) -> Drawn:
     """`path` is a folder of manifests, or a run."""
     folder = ManifestFolder(path / "manifests" if (path / "manifests").is_dir() else path)
     check_annotations(folder.index, data)
-    return folder.index, [DrawnManifest.of(which, as_rows(folder.load(which))) for which in folder.index.sets()]
+    manifests = [DrawnManifest.of(which, as_rows(folder.load(which))) for which in folder.index.sets()]
+    return Drawn(folder.index, manifests)
 
 
 def _make_room(run: RunFolder, change: Change, index: Index, overwrite: bool) -> None:

@@ -77,7 +77,8 @@ def _manifest_problems(manifests: ManifestFolder, root: Path, jobs: int | None) 
     check_annotations(index, root)
     dataset = read_dataset(root, index.source)
     # The recorded groups are those that the draw used, whatever a search of pictures encoded anew would find.
-    splits = replicate_splits(dataset, index.bags, index.seed, index.replicates, Survey(index.groups, {}))
+    survey, one_split = Survey(index.groups, {}), not index.split_by_replicate
+    splits = replicate_splits(dataset, index.bags, index.seed, index.replicates, survey, one_split=one_split)
     now = make_index(dataset, splits, index.bags, index.seed, index.manifests)
     if other := sorted(now.annotations.keys() ^ index.annotations.keys()):
         yield f"{root / other[0]}: was added or removed after the manifests were made."

@@ -50,11 +50,7 @@ class Tracks(NamedTuple):
             replicates.append((tested, sign * (gaps / 2 + of_track[..., track] + of_bag)))
 
         variance = self.track**2 + self.track_by_rate**2 + self.bag**2
-        true = {
-            "accuracy": norm.cdf((GAPS + self.lead) / 2 / np.sqrt(variance + draw**2 / 4)),
-            "auc": norm.cdf((GAPS + self.lead) / np.sqrt(2 * variance + draw**2)),
-        }
-        return replicates, clusters, true
+        return replicates, clusters, _true_scores(GAPS + self.lead, variance, draw)
 
 
 class Drift(NamedTuple):
@@ -106,6 +102,42 @@ class Drift(NamedTuple):
         return {"accuracy": (recall + specificity) / 2, "auc": (mean_rank - (truth.sum() + 1) / 2) / (~truth).sum()}
 
 
+class Resplit(NamedTuple):
+    """Stills of which each replicate tests on others. The truth is the score on all pictures that could be."""
+
+    pictures: int  # in a class
+    tested: int  # in a class
+    replicates: int
+
+    def simulate(self, random):
+        truth = np.arange(2 * self.pictures) < self.pictures
+        shape = STUDIES_OF_LAYOUT, len(truth)
+        of_picture = random.normal(0, 0.7, shape) + random.normal(0, 0.3, (3, *shape))
+        drawn = [
+            np.concatenate([random.choice(np.flatnonzero(side), self.tested, False) for side in (truth, ~truth)])
+            for _ in range(self.replicates)
+        ]
+        pictures = np.concatenate(drawn)
+        bags = pd.DataFrame({"frame": pictures, "episode": pictures, "bag_label": truth[pictures].astype(int)})
+        replicate = np.repeat(range(self.replicates), 2 * self.tested)
+        units = find_units(bags.assign(replicate=replicate, sequence="stills", in_video=False))
+        replicates = []
+        for number, own in enumerate(drawn):
+            gaps = GAPS[:, None, None] + random.normal(0, 0.15, (3, STUDIES_OF_LAYOUT, 1))
+            of_bag = random.normal(0, 0.6, (STUDIES_OF_LAYOUT, len(own)))
+            scores = np.where(truth[own], 1, -1) * (gaps / 2 + of_picture[..., own] + of_bag)
+            replicates.append((intervals.Tested(truth[own], truth[own], units.cluster[replicate == number]), scores))
+        return replicates, units.clusters, _true_scores(GAPS, 0.7**2 + 0.3**2 + 0.6**2, 0.15)
+
+
+def _true_scores(gaps, variance, draw):
+    """`variance` is that of a bag's score, and `draw` the standard deviation of a replicate's gap."""
+    return {
+        "accuracy": norm.cdf(gaps / 2 / np.sqrt(variance + draw**2 / 4)),
+        "auc": norm.cdf(gaps / np.sqrt(2 * variance + draw**2)),
+    }
+
+
 def coverage(design, seed=0):
     """The shares of studies whose interval holds the true accuracy, its slope, the true AUC and its slope."""
     random = np.random.default_rng(seed)
@@ -130,6 +162,7 @@ USUAL = {
     "40 tracks, 5 replicates": Tracks(40, 5),
     "12 tracks, 1 replicate": Tracks(12, 1),
     "12 tracks, 2 replicates": Tracks(12, 2),
+    "20 of 50 pictures, split anew for 5 replicates": Resplit(50, 20, 5),
 }
 SPARSE = {
     "12 tracks that give both classes, 1 replicate": Tracks(12, 1, shared=True),

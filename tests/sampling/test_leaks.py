@@ -38,12 +38,15 @@ def lay_out(root, pictures):
 def bags_of(run):
     """Every bag, with the `source` that its picture's name starts with."""
     paths = (run / "manifests").rglob("*.csv")
-    rows = pd.concat(pd.read_csv(path).assign(file=str(path), tests=path.stem == "testing") for path in paths)
+    rows = pd.concat(
+        pd.read_csv(path).assign(file=str(path), replicate=path.parent.name, tests=path.stem == "testing")
+        for path in paths
+    )
     return rows.drop_duplicates(["file", "bag_id"]).assign(source=lambda bags: bags.frame.str.extract(r"(\d+)")[0])
 
 
 def assert_never_parted(bags):
-    assert bags.groupby("source").tests.nunique().max() == 1
+    assert bags.groupby(["replicate", "source"]).tests.nunique().max() == 1
     assert bags.groupby(["file", "source"]).group.nunique().max() == 1
     assert bags.groupby(["file", "group"]).source.nunique().max() == 1
 
@@ -106,8 +109,8 @@ def test_a_given_split_loses_its_copies_from_the_test_set(tmp_path, cli, train, 
 
 def test_manifests_of_version_1_verify_though_they_part_copies(with_copies, tmp_path, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr("hda_mil.stages.build.survey_stills", lambda *_, **__: Survey([], {}))
-        hda_mil.build(with_copies, tmp_path / "run", FEW)
+        earlier.setattr("hda_mil.run.drawing.survey_stills", lambda *_, **__: Survey([], {}))
+        hda_mil.build(with_copies, tmp_path / "run", FEW.changed("replicates=1"))
     assert json.loads((tmp_path / "run/manifests/index.json").read_text())["format_version"] == 1
     assert bags_of(tmp_path / "run").groupby("source").tests.nunique().max() == 2
     assert hda_mil.verify(tmp_path / "run") > 0

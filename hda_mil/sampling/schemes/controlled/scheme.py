@@ -1,6 +1,7 @@
 """The scheme itself, which puts the pieces beside it together."""
 
 from collections import Counter
+from functools import cached_property
 
 from hda_mil.core.records import Footage, Frame, FrameId
 from hda_mil.sampling.draws import Draws
@@ -27,7 +28,11 @@ class ControlledScheme(Scheme):
         return is_positive(frame, self.settings)
 
     def training_pictures(self, pictures: list[Frame], draws: Draws) -> set[FrameId]:
-        return training_pictures(pictures, self.settings, draws)
+        return training_pictures(pictures, self.settings, draws, self._capacities)
+
+    @cached_property
+    def _capacities(self) -> Capacities:
+        return Capacities(self.settings)
 
     def sampler(self, split: Split, seed: int) -> Sampler:
         return ControlledSampler(split, self.settings, seed).replicate

@@ -20,12 +20,16 @@ class _Stratum(NamedTuple):
     holds_a_negative_bag: bool
 
 
-def training_pictures(pictures: list[Frame], settings: BagSettings, draws: Draws) -> set[FrameId]:
+def training_pictures(
+    pictures: list[Frame], settings: BagSettings, draws: Draws, capacities: Capacities | None = None
+) -> set[FrameId]:
     """Stratified by label and by room, so that the few pictures that hold the highest rate are shared fairly.
 
-    A group goes to one part whole. The scarcest stratum that it has a picture in decides which.
+    A group goes to one part whole. The scarcest stratum that it has a picture in decides which. Several splits may
+    share their `capacities`.
     """
-    shuffled = {stratum: draws.shuffled(members) for stratum, members in sorted(_strata(pictures, settings).items())}
+    strata = _strata(pictures, settings, Capacities(settings) if capacities is None else capacities)
+    shuffled = {stratum: draws.shuffled(members) for stratum, members in sorted(strata.items())}
     shares = []
     for stratum, members in reversed(shuffled.items()):
         which_class = 0 if stratum.has_objects else 1
@@ -37,8 +41,8 @@ def training_pictures(pictures: list[Frame], settings: BagSettings, draws: Draws
     return share_out(shares)
 
 
-def _strata(pictures: list[Frame], settings: BagSettings) -> dict[_Stratum, list[Frame]]:
-    capacities, size = Capacities(settings), settings.size_range[1]
+def _strata(pictures: list[Frame], settings: BagSettings, capacities: Capacities) -> dict[_Stratum, list[Frame]]:
+    size = settings.size_range[1]
     needs = counts_for_every_rate(settings.rates[-1], size), WindowCounts(1, 0), WindowCounts(0, size)
     strata = defaultdict(list)
     for frame in pictures:
