@@ -88,7 +88,7 @@ def paired_difference(
 ) -> Estimate:
     """One of `comparisons` differences. Both sides have a `Scored` for each replicate, on the same test bags."""
     pairs = list(zip(first, second, strict=True))
-    return intervals.contrast(metric, np.array([1.0, -1.0]), pairs, clusters, comparisons)
+    return intervals.contrast(metric, np.array([1.0, -1.0]), pairs, clusters, comparisons).within(1)
 
 
 def paired_differences(

@@ -46,6 +46,10 @@ class Estimate(NamedTuple):
     def has_interval(self) -> bool:
         return not np.isnan(self.low)
 
+    def within(self, limit: float) -> "Estimate":
+        """With its interval cut to what the value can be, from −limit to limit."""
+        return Estimate(self.value, np.maximum(self.low, -limit), np.minimum(self.high, limit))
+
     def negated(self) -> "Estimate":
         return Estimate(-self.value, -self.high, -self.low)
 

@@ -62,6 +62,7 @@ class Comparison:
     units: list[tuple[int, int]]
     """For each run, how many units hold its negative test bags, and how many its positive ones."""
     has_cut_episodes: bool
+    has_one_test_size: bool
     fewest_replicates: int
     is_balanced: bool
     """Whether every Testing has classes of one size, so that balanced accuracy is accuracy."""
@@ -87,6 +88,7 @@ def compute_comparison(runs: Sequence[Run]) -> Comparison:
         pairings={kind for (first, second), kind in pairings.items() if first != second},
         units=[tuple(testing.clusters.counts.tolist()) for testing in testings],
         has_cut_episodes=any(testing.bags.is_cut.any() for testing in testings),
+        has_one_test_size=len({index.bags.of_part("test").size_range for index in indexes}) == 1,
         fewest_replicates=min(index.replicates for index in indexes),
         is_balanced=all((testing.bags.groupby("replicate").bag_label.mean() == 0.5).all() for testing in testings),
         is_synthetic=any(index.synthetic for index in indexes),

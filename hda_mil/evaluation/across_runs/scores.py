@@ -46,8 +46,7 @@ def contrast(metric: AnyMetric, weights: Array, scores: Sequence[Score], compari
         for first, second in zip(added.replicates, taken.replicates, strict=True)
     ]
     total = weights[sides[0]].sum()
-    value, low, high = intervals.contrast(metric, np.array([total, -total]), pairs, added.clusters, comparisons)
-    return Estimate(value, np.maximum(low, -total), np.minimum(high, total))  # since scores lie between 0 and 1
+    return intervals.contrast(metric, np.array([total, -total]), pairs, added.clusters, comparisons).within(total)
 
 
 def could_hide_an_effect(change: Estimate) -> bool:

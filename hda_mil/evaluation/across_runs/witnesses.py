@@ -17,7 +17,7 @@ from hda_mil.evaluation.differences import contenders
 from hda_mil.evaluation.intervals import Estimate
 from hda_mil.formats.bag_data import Array
 
-_MAY_FOLLOW_THE_SIZE = {"bags.test_rates"}  # small bags cannot have the lowest rates
+_MAY_FOLLOW_THE_SIZE = {"bags.test_rates", "bags.test_size"}  # small bags cannot have the lowest rates
 
 
 class Doubling(NamedTuple):

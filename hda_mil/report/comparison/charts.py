@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from hda_mil.evaluation.across_runs.cells import ACCURACY
+from hda_mil.evaluation.across_runs.effects import Point
 from hda_mil.evaluation.across_runs.factors import Factor
 from hda_mil.evaluation.across_runs.findings import CHANCE, Comparison
 from hda_mil.evaluation.across_runs.witnesses import RateOrCount
@@ -19,35 +20,36 @@ from hda_mil.formats.bag_data import Array
 from hda_mil.report.comparison.wording import factor_name, measure_name
 from hda_mil.report.style import GREY, legend_above, line_style, method_style, panels
 
-_MOST_SIDE_BY_SIDE = 25  # error bars in a panel that has a third of the width
+_MOST_METHODS_IN_PANEL = 6  # as many as there are colours
+_LETTERS_ACROSS = 84  # that fit under the panels of a figure
 _MOST_TICKS = 8
 
 
+class _Line(NamedTuple):
+    label: str
+    style: dict[str, Any]
+    points: list[Point]
+
+
 def factor_chart(comparison: Comparison, factor: Factor) -> Figure:
-    """A panel for each measure. The factor's values are evenly spaced, and joined by lines if they are numbers."""
-    curves = comparison.curves[factor.key]
-    methods = comparison.methods
+    """The factor's values are evenly spaced, and joined by lines if they are numbers."""
+    has_few_methods = len(comparison.methods) <= _MOST_METHODS_IN_PANEL
+    lines_by_title = (_by_measure if has_few_methods else _by_method)(comparison, factor)
     labels = factor.labels
-    fits_beside = len(methods) * len(labels) <= _MOST_SIDE_BY_SIDE and sum(len(label) + 2 for label in labels) <= 28
-    columns = len(curves) if fits_beside else 1
-    figure, all_axes = panels(len(curves), 3.2 if fits_beside else 2.4, columns, sharey=True)
-    for axes, (measure, of_methods) in zip(all_axes, curves.items(), strict=True):
-        for method, points in of_methods.items():
-            shift = 0.6 * ((methods.index(method) + 0.5) / len(methods) - 0.5)
-            places = np.array([point.level for point in points]) + shift
-            style = method_style(method, methods) | ({} if factor.is_ordered else {"linestyle": "none"})
-            _draw(axes, places, [point.estimate for point in points], method_name(method), style)
-            for place, point in zip(places, points, strict=True):
-                if point.one_class:
-                    _ring(axes, place, point.estimate.value)
-        width = 84 // (columns * len(labels))
-        axes.set_xticks(range(len(labels)), [textwrap.fill(label, max(width, 6)) for label in labels])
-        name = measure_name(measure, comparison)
-        axes.set(title=name[0].upper() + name[1:], xlim=(-0.5, len(labels) - 0.5))
+    room = _LETTERS_ACROSS // (len(labels) * (max(map(len, labels)) + 1))
+    columns = max(1, min(3, room, len(lines_by_title)))
+    height = 3.2 if columns == len(lines_by_title) else 2.1
+    figure, all_axes = panels(len(lines_by_title), height, columns, sharey=True)
+    letters = max(6, _LETTERS_ACROSS // (columns * len(labels)))
+    for axes, (title, lines) in zip(all_axes, lines_by_title.items(), strict=True):
+        for position, line in enumerate(lines):
+            _draw_line(axes, line, shift=0.4 * ((position + 0.5) / len(lines) - 0.5), is_joined=factor.is_ordered)
+        axes.set_xticks(range(len(labels)), [textwrap.fill(label, letters) for label in labels])
+        axes.set(title=title, xlim=(-0.5, len(labels) - 0.5))
         _score_axis(axes)
     all_axes[0].set_ylim(top=1.02)
     figure.supxlabel(factor_name(factor).removeprefix("the "), fontsize=11)
-    legend_above(figure, columns=5 if len(methods) == 4 else 4)
+    legend_above(figure, columns=3 if len(comparison.methods) > 3 else 4)
     return figure
 
 
@@ -72,6 +74,37 @@ def witness_chart(found: RateOrCount, comparison: Comparison) -> Figure:
     figure.supylabel(measure_name(ACCURACY, comparison), fontsize=11)
     legend_above(figure, columns=5)
     return figure
+
+
+def _by_measure(comparison: Comparison, factor: Factor) -> dict[str, list[_Line]]:
+    """A panel for each measure, with a line for each method."""
+    lines = {}
+    for measure, of_methods in comparison.curves[factor.key].items():
+        name = measure_name(measure, comparison)
+        lines[name[0].upper() + name[1:]] = [
+            _Line(method_name(method), method_style(method, comparison.methods), points)
+            for method, points in of_methods.items()
+        ]
+    return lines
+
+
+def _by_method(comparison: Comparison, factor: Factor) -> dict[str, list[_Line]]:
+    """A panel for each method, with a line for each measure."""
+    lines: dict[str, list[_Line]] = {}
+    for position, (measure, of_methods) in enumerate(comparison.curves[factor.key].items()):
+        for method, points in of_methods.items():
+            line = _Line(measure_name(measure, comparison), line_style(position), points)
+            lines.setdefault(method_name(method), []).append(line)
+    return lines
+
+
+def _draw_line(axes: Axes, line: _Line, shift: float, is_joined: bool) -> None:
+    places = np.array([point.level for point in line.points]) + shift
+    style = line.style if is_joined else line.style | {"linestyle": "none"}
+    _draw(axes, places, [point.estimate for point in line.points], line.label, style)
+    for place, point in zip(places, line.points, strict=True):
+        if point.one_class:
+            _ring(axes, place, point.estimate.value)
 
 
 def _draw(axes: Axes, places: Array, estimates: Sequence[Estimate], label: str, style: dict[str, Any]) -> None:

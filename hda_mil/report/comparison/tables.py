@@ -25,7 +25,7 @@ def runs_table(comparison: Comparison) -> TitledTable:
 
 
 def scores_table(comparison: Comparison, factor: Factor) -> TitledTable:
-    """The numbers of the first panel of `factor_chart`."""
+    """The accuracies that `factor_chart` draws."""
     rows = [
         {"Method": method_name(method)}
         | {
@@ -50,8 +50,8 @@ def effects_table(comparison: Comparison, factor: Factor) -> TitledTable:
     ]
     title = f"The change in {measure_name(ACCURACY, comparison)} with {factor_name(factor)}, all else being the same"
     explanation = (
-        f"The intervals are corrected for the number of such changes on this page, {len(comparison.effects)}: "
-        "95 times in 100, all of them hold."
+        f"The intervals are corrected for the number of changes over all settings ({len(comparison.effects)}). "
+        "All of them hold together 95 times in 100."
     )
     if SUPERVISED in comparison.methods and any(row["Method"] == _MEAN for row in rows):
         explanation += " The mean leaves out the supervised reference."

@@ -9,7 +9,7 @@ from hda_mil.evaluation.across_runs.findings import Comparison
 from hda_mil.evaluation.across_runs.runs import DATA, RUN
 from hda_mil.evaluation.across_runs.scores import could_hide_an_effect
 from hda_mil.evaluation.across_runs.shared_units import Pairing
-from hda_mil.evaluation.across_runs.witnesses import Doubling
+from hda_mil.evaluation.across_runs.witnesses import RateOrCount
 from hda_mil.evaluation.intervals import FEWEST_CLUSTERS
 from hda_mil.evaluation.methods import method_name
 from hda_mil.report.answer import estimate_text, listed
@@ -45,7 +45,7 @@ def what_matters(comparison: Comparison) -> str:
     effects = [effect for effect in comparison.effects if effect.method in (None, *contenders)]
     if comparison.rate_or_count:
         others = [effect for effect in effects if effect.factor.key not in (SIZE, RATE)]
-        clauses = [_rate_or_count(comparison.rate_or_count.overall[ACCURACY], measure), *_verdicts(others, measure)]
+        clauses = [*_rate_or_count(comparison.rate_or_count, contenders, measure), *_verdicts(others, measure)]
     elif effects:
         clauses = list(_verdicts(effects, measure))
     else:
@@ -78,7 +78,11 @@ def basis_notes(comparison: Comparison) -> Iterator[str]:
         yield "The methods are ranked only at the settings at which all of them were run."
 
 
-def _rate_or_count(doubling: Doubling, measure: str) -> str:
+def _rate_or_count(found: RateOrCount, contenders: list[str], measure: str) -> Iterator[str]:
+    """A clause for the mean of the methods, and one for each effect that only single methods show."""
+    doubling = found.overall[ACCURACY]
+    own = {method_name(method): each for method, each in found.by_method[ACCURACY].items() if method in contenders}
+    whose = f"{next(iter(own))}’s" if len(own) == 1 else "the methods’ mean"
     verdicts = {
         (True, True): "both the count of witnesses and their rate matter",
         (True, False): "the count of witnesses matters, and their rate is not shown to",
@@ -88,11 +92,15 @@ def _rate_or_count(doubling: Doubling, measure: str) -> str:
     verdict = verdicts[bool(doubling.of_count.sign), bool(doubling.of_rate.sign)]
     if all(map(could_hide_an_effect, doubling)):
         verdict = "there is too little data to say whether the count of witnesses matters or their rate"
-    return (
-        f"{verdict}: doubling the count at a fixed rate changes the methods’ mean {measure} by "
+    yield (
+        f"{verdict}: doubling the count at a fixed rate changes {whose} {measure} by "
         f"{estimate_text(doubling.of_count, CHANGE)}, and doubling the rate at a fixed count by "
         f"{estimate_text(doubling.of_rate, CHANGE)}"
     )
+    for place, quantity in enumerate(("count", "rate")):
+        exceptions = [name for name, each in own.items() if each[place].sign]
+        if exceptions and not doubling[place].sign:
+            yield f"but the {quantity} does matter to {listed(exceptions)}"
 
 
 def _verdicts(effects: list[Effect], measure: str) -> Iterator[str]:
