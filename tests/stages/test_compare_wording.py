@@ -21,7 +21,9 @@ UNKNOWN = Estimate.without_interval(0.3)
 def sentence(changes=(), doublings=None):
     effects = [Effect(Factor(key, [1, 2]), method, 0, 1, change, Pairing.FRAMES) for key, method, change in changes]
     standings = SimpleNamespace(ranking=SimpleNamespace(contenders=["auto", "mind"]))
-    return what_matters(SimpleNamespace(effects=effects, standings=standings, rate_or_count=doublings, is_balanced=True))
+    return what_matters(
+        SimpleNamespace(effects=effects, standings=standings, rate_or_count=doublings, is_balanced=True)
+    )
 
 
 def test_each_factor_gets_the_verdict_that_its_intervals_allow():

@@ -29,6 +29,8 @@ class Testing(NamedTuple):
     bags: pd.DataFrame
     """As `StoredStudy.test_bags`, with the columns `footage`, `cluster` and `is_cut` as well."""
     clusters: Clusters
+    frames: list[set[tuple[object, ...]]]
+    """For each replicate, the frames of its bags, with their labels."""
 
 
 def share_units(test_bags: Sequence[pd.DataFrame], footage: Sequence[int]) -> list[Testing]:
@@ -50,10 +52,10 @@ def share_units(test_bags: Sequence[pd.DataFrame], footage: Sequence[int]) -> li
 
 
 def pairing(first: Testing, second: Testing) -> Pairing:
-    replicates = min(len(testing.bags.index.unique("replicate")) for testing in (first, second))
-    if _frames(first, replicates) == _frames(second, replicates):
+    if all(own == other for own, other in zip(first.frames, second.frames, strict=False)):
         return Pairing.FRAMES
-    return Pairing.UNITS if first.bags.cluster.isin(second.bags.cluster).any() else Pairing.NONE
+    in_both = first.clusters.shares.any(axis=0) & second.clusters.shares.any(axis=0)
+    return Pairing.UNITS if in_both.any() else Pairing.NONE
 
 
 def _shared_episodes(bags: pd.DataFrame) -> list[int]:
@@ -74,10 +76,6 @@ def _testing(bags: pd.DataFrame, total: int) -> Testing:
     clusters = clusters._replace(shares=np.pad(clusters.shares, [(0, 0), (0, total - clusters.total)]))
     if bags.is_cut.any():
         clusters = clusters._replace(grain=find_units(bags).clusters.grain)
-    return Testing(bags.set_index(["replicate", "bag_id"]), clusters)
-
-
-def _frames(testing: Testing, replicates: int) -> set[tuple[object, ...]]:
-    bags = testing.bags.reset_index()
-    bags = bags[bags.replicate < replicates]
-    return set(bags[["replicate", "footage", "sequence", "frame", "bag_label"]].itertuples(index=False, name=None))
+    by_replicate = bags[["footage", "sequence", "frame", "bag_label"]].groupby(bags.replicate)
+    frames = [set(own.itertuples(index=False, name=None)) for _, own in by_replicate]
+    return Testing(bags.set_index(["replicate", "bag_id"]), clusters, frames)
