@@ -10,6 +10,7 @@ __version__ = "0.2.0"
 
 _HOMES = {
     "BagData": "formats.bag_data",
+    "CrossValidation": "stages.crossval",
     "InputError": "errors",
     "Recipe": "recipe",
     "build": "stages.build",
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from hda_mil.sources.bag_files import load_bags as load_bags
     from hda_mil.stages.build import build as build
     from hda_mil.stages.compare import compare as compare
+    from hda_mil.stages.crossval import CrossValidation as CrossValidation
     from hda_mil.stages.crossval import crossval as crossval
     from hda_mil.stages.evaluate import evaluate as evaluate
     from hda_mil.stages.evaluate import paper_tables as paper_tables

@@ -13,7 +13,6 @@ import click
 import hda_mil
 from hda_mil.cli.options import (
     PATH,
-    column_options,
     data_argument,
     jobs_option,
     manifests_option,
@@ -164,41 +163,6 @@ def verify(run: Path, data: Path | None, jobs: int | None) -> None:
 def export(run: Path, **options: Any) -> None:
     """Write RUN's bags for other tools."""
     click.echo("\n".join(map(str, hda_mil.export(run, **options))))
-
-
-@main.command()
-@click.argument("file", type=PATH)
-@click.option("--methods", default="instance-margin,bag-margin,gamma-rule", show_default=True, metavar="A,B")
-@click.option("--kernels", default="linear,poly,rbf", show_default=True, metavar="A,B")
-@click.option("--scale/--no-scale", default=None, help="Standardise all features, or none. [default: auto]")
-@click.option("--folds", default=10, show_default=True)
-@click.option("--repeats", default=10, show_default=True)
-@click.option("--seed", default=0, show_default=True)
-@column_options
-@click.option("--out", type=PATH, metavar="DIR", help="Where results.csv goes.")
-@overwrite_option
-@jobs_option
-@scheduler_option
-def crossval(
-    file: Path,
-    positive: str | None,
-    group: str | None,
-    ignore: tuple[str, ...],
-    keep: tuple[str, ...],
-    scale: bool | None,
-    **options: Any,
-) -> None:
-    """Cross-validate learners on any file of bags."""
-    from hda_mil.report.tables import crossval_table
-    from hda_mil.run.ledger import check_outside
-
-    if options["out"]:
-        check_outside(options["out"], {file.resolve()})  # bags may be a folder
-    data = hda_mil.load_bags(
-        file, positive=positive, group=group, ignore=",".join(ignore) or (), keep=",".join(keep) or ()
-    )
-    results = hda_mil.crossval(data, scale="auto" if scale is None else scale, **options)
-    click.echo(f"{data.summary()}\n\n{crossval_table(results)}")
 
 
 def _print_study(run: Path) -> None:

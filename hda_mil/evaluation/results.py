@@ -71,7 +71,7 @@ def selection_table(selections: Sequence[Selection]) -> pd.DataFrame:
         winner = best(candidates, scores)
         rows += [
             {"replicate": on.replicate, "train_set": on.name, "method": method.id, "kernel": kernel}
-            | _settings(settings)
+            | settings_columns(settings)
             | {"balanced_accuracy": scores[i], "best_of_kernel": int(i in of_kernels), "chosen": int(i == winner)}
             for i, (method, kernel, settings) in enumerate(candidates)
         ]
@@ -82,7 +82,7 @@ def models_table(fits: Sequence[Fit]) -> pd.DataFrame:
     """Each fitted model's settings, and what it reports of its own fit."""
     return pd.DataFrame(
         _identity(fit)
-        | _settings(fit.candidate.settings)
+        | settings_columns(fit.candidate.settings)
         | {name: value.item() for name, value in fit.predictions.items() if not value.ndim}
         for fit in fits
     ).convert_dtypes()
@@ -121,7 +121,7 @@ def _identity(fit: Fit) -> dict[str, Any]:
     return dict(zip(_IDENTITY, values, strict=True))
 
 
-def _settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+def settings_columns(settings: Mapping[str, Any]) -> dict[str, Any]:
     usual = {name: settings.get(name) for name in ("C", "width", "degree")}
     others = {name: value for name, value in settings.items() if name not in (*usual, "kernel")}
     return usual | {"other_settings": json.dumps(others, default=repr) if others else None}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hda_mil.formats.table import as_text, from_text
 
-_TEXT_COLUMNS = ("set", "train_set", "method", "kernel", "level", "metric", "termination", "other_settings")
+_TEXT_COLUMNS = ("set", "train_set", "method", "kernel", "level", "metric", "termination", "other_settings", "dataset")
 
 
 def render_frame(table: pd.DataFrame) -> str:

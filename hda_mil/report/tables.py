@@ -8,7 +8,7 @@ import pandas as pd
 
 from hda_mil.evaluation.flags import Cause, Flag
 from hda_mil.evaluation.methods import method_name
-from hda_mil.evaluation.summaries import MeanScore, scores_by_metric
+from hda_mil.evaluation.summaries import MeanScore
 
 ONE_CLASS_NOTE = "* At least once, the model predicts a single class."
 NO_SPREAD_NOTE = "±0.000 says that the runs agree, and not that the score is certain."
@@ -23,7 +23,6 @@ METRIC_TITLES = {
     "hit": "Hit",
 }
 
-_CROSSVAL_METRICS = ("accuracy", "balanced_accuracy", "auc", "f1")
 _CAUSES = {
     Cause.ONE_CLASS_OF_BAGS: "calls every bag the same",
     Cause.ONE_CLASS_OF_WINDOWS: "calls every window the same",
@@ -54,16 +53,6 @@ class TitledTable(NamedTuple):
     def __str__(self) -> str:
         parts = [self.title, self.cells.to_string(index=False), wrapped(self.note)]
         return "\n".join(part for part in parts if part)
-
-
-def crossval_table(results: pd.DataFrame) -> TitledTable:
-    rows = []
-    for method, level, scores in scores_by_metric(results, _CROSSVAL_METRICS):
-        cells = {METRIC_TITLES[metric]: score_text(score) for metric, score in scores.items()}
-        rows.append({"Method": method_name(method), "Level": level, **cells})
-    repeats = results["repeat"].nunique()
-    title = f"Mean ± standard deviation over repeats: {repeats}" if repeats > 1 else "Scores of one repeat"
-    return TitledTable(title, pd.DataFrame(rows))
 
 
 def flags_table(flags: list[Flag]) -> TitledTable:

@@ -135,7 +135,7 @@ def test_the_command_writes_and_prints(shared, tmp_path, cli, refused):
     ]
     printed = cli(*command, "--repeats", 2)
     results = pd.read_csv(tmp_path / "results.csv")
-    assert " ".join(results) == "repeat method level metric value"
+    assert " ".join(results) == "repeat method level metric value dataset"
     accuracy = results.query("method == 'gamma-rule' and metric == 'accuracy'").value
     assert f"{accuracy.mean():.3f} ±{accuracy.std():.3f}" in printed
     assert "other folds" in refused(*command, "--folds", 5)

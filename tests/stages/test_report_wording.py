@@ -16,9 +16,9 @@ from hda_mil.evaluation.stored import StoredStudy
 from hda_mil.evaluation.unit_counts import count_units
 from hda_mil.manifests.index import read_index
 from hda_mil.report.basis import interval_note
+from hda_mil.report.crossval.tables import metrics_table
 from hda_mil.report.rates import published
 from hda_mil.report.rates.answer import sentences
-from hda_mil.report.tables import crossval_table
 from hda_mil.sampling.settings import BagSettings
 from tests.support import SMALL
 
@@ -187,4 +187,4 @@ def test_six_easy_pictures_a_class_give_no_certainty(tmp_path):
 
 def test_one_repeat_has_no_deviation():
     results = pd.DataFrame({"repeat": 0, "method": "miles", "level": "bag", "metric": ["accuracy"], "value": 0.8})
-    assert "±" not in str(crossval_table(results))
+    assert "±" not in str(metrics_table(results))
