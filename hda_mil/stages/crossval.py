@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, overload
 
@@ -28,7 +28,7 @@ from hda_mil.sources.named_bags import UNNAMED, Source, Sources, is_path, name_s
 PAPER_METHODS = ("instance-margin", "bag-margin", "gamma-rule")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation:
     """What `crossval` gives with `details=True`. Printing it shows the answer, as the command does.
 
@@ -53,13 +53,13 @@ class CrossValidation:
     >>> found.bag_scores.query("predicted != label").bag_id.value_counts()  # doctest: +SKIP
     """
 
-    results: pd.DataFrame = field(repr=False)
-    fold_scores: pd.DataFrame = field(repr=False)
-    fold_settings: pd.DataFrame = field(repr=False)
-    bag_scores: pd.DataFrame = field(repr=False)
-    findings: CrossvalFindings = field(repr=False)
+    results: pd.DataFrame
+    fold_scores: pd.DataFrame
+    fold_settings: pd.DataFrame
+    bag_scores: pd.DataFrame
+    findings: CrossvalFindings
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         summaries = "\n".join(f"{dataset.name}: {dataset.summary}" for dataset in self.findings.datasets)
         return f"{crossval_answer(self.findings)}\n\n{summaries}\n\n{all_metrics_table(self.findings)}"
 
