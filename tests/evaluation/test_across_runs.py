@@ -47,6 +47,7 @@ def bags_of(tracks, replicates, first_frame=0):
     track = 2 * np.tile(np.resize(tracks, BAGS), 2) + label
     one = pd.DataFrame({"bag_id": range(2 * BAGS), "bag_label": label, "track": track, "sequence": "video"})
     one = one.assign(frame=1000 * track + one.bag_id + first_frame, in_video=True, episode_name=track)
+    one["frame_name"] = one.frame
     one["episode"] = pd.factorize(track)[0]  # each run numbers its own from 0
     return pd.concat([one.assign(replicate=number) for number in range(replicates)]).set_index(["replicate", "bag_id"])
 
@@ -69,7 +70,7 @@ def simulated_effects(design, lead=0.0):
     """The effects of a setting that adds `lead` to the margins of the last run."""
     random = np.random.default_rng(0)
     runs = range(len(design.tracks))
-    testings = share_units(list(map(bags_of, design.tracks, design.replicates)), [0] * len(runs))
+    testings = share_units(list(map(bags_of, design.tracks, design.replicates)))
     luck = random.normal(0, design.track, (STUDIES, 2 * design.tracks[-1].stop))
     by_method = {}
     for method in "abc"[: design.methods]:
@@ -97,12 +98,12 @@ def test_pairing_finds_an_effect_that_unpaired_runs_miss():
 
 
 def test_runs_on_the_same_tracks_share_their_units_whatever_their_frames():
-    tables = [bags_of(range(6), 1), bags_of(range(8, 2, -1), 1, first_frame=500), bags_of(range(6), 1)]
-    first, second, of_other_data = share_units(tables, footage=[0, 0, 1])
+    tables = [bags_of(range(6), 1), bags_of(range(8, 2, -1), 1, first_frame=500), bags_of(range(20, 26), 1)]
+    first, second, on_other_tracks = share_units(tables)
     both = pd.concat([first.bags, second.bags])
     assert len(both.groupby(["track", "cluster"])) == both.track.nunique() == both.cluster.nunique() == 18
     assert pairing(first, second) is Pairing.UNITS
-    assert pairing(first, of_other_data) is Pairing.NONE
+    assert pairing(first, on_other_tracks) is Pairing.NONE
 
 
 def exact_score(*values):

@@ -8,6 +8,7 @@ import pytest
 import hda_mil
 from hda_mil.evaluation.across_runs.factors import find_factors
 from hda_mil.evaluation.across_runs.runs import Run
+from tests.pictures import photograph, save
 from tests.support import ROOT, SMALL, contents, edit
 
 FEWER_FITS = ("evaluate.kernels=linear", "evaluate.methods=MI-SVM,gamma-rule")
@@ -102,6 +103,20 @@ def test_a_copy_of_a_run_is_paired_with_it_and_adds_no_certainty(runs, tmp_path)
     effects = pd.read_csv(tmp_path / "two/tables/effects-of-run.csv")
     assert set(zip(effects.Change, effects.Paired, strict=True)) == {(0, "by frame")}
     assert (tmp_path / "one/tables/answer.csv").read_bytes() == (tmp_path / "two/tables/answer.csv").read_bytes()
+
+
+def test_grid_runs_on_the_same_pictures_are_paired_though_the_data_was_laid_out_anew(tmp_path):
+    for data, negative in (("first", "ok"), ("second", "fine")):
+        for seed in range(36):
+            folder = Path("train" if seed < 24 else "test", "defect" if seed % 2 else negative)
+            save(photograph(seed), tmp_path / data / folder / f"{seed}.png")
+        recipe = hda_mil.Recipe().changed("source.classes=defect", "bags.stride=60", "evaluate.methods=mind")
+        hda_mil.build(tmp_path / data, tmp_path / "runs" / data, recipe.changed("evaluate.kernels=linear"))
+        hda_mil.extract_features(tmp_path / "runs" / data, jobs=1)
+        hda_mil.evaluate(tmp_path / "runs" / data, jobs=1)
+    hda_mil.compare(sorted((tmp_path / "runs").iterdir()), tmp_path / "out")
+    [effects] = (tmp_path / "out/tables").glob("effects-*.csv")
+    assert pd.read_csv(effects).Paired.tolist() == ["by frame"]
 
 
 def test_runs_of_earlier_releases_are_compared_in_the_folder_that_holds_them_and_stay_as_they_are(stored, tmp_path):

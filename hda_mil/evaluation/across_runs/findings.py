@@ -20,14 +20,12 @@ from hda_mil.evaluation.across_runs.cells import (
 from hda_mil.evaluation.across_runs.effects import Effect, Pairings, Point, curve, find_effects
 from hda_mil.evaluation.across_runs.factors import Factor, find_factors
 from hda_mil.evaluation.across_runs.runs import Run, differing_settings
-from hda_mil.evaluation.across_runs.sameness import footage_numbers
+from hda_mil.evaluation.across_runs.sameness import named_test_bags
 from hda_mil.evaluation.across_runs.scores import aligned
 from hda_mil.evaluation.across_runs.shared_units import Pairing, Testing, pairing, share_units
 from hda_mil.evaluation.across_runs.witnesses import RateOrCount, rate_or_count
 from hda_mil.evaluation.differences import AgainstChance, Ranking, against_chance, rank_scored
 from hda_mil.evaluation.intervals import Estimate
-from hda_mil.evaluation.stored import StoredStudy
-from hda_mil.manifests.episodes import episodes_of
 
 CHANCE = 0.5
 
@@ -71,7 +69,7 @@ class Comparison:
 
 def compute_comparison(runs: Sequence[Run]) -> Comparison:
     indexes = [run.study.index for run in runs]
-    testings = share_units([_test_bags(run.study) for run in runs], footage_numbers(indexes))
+    testings = share_units(named_test_bags([run.study for run in runs]))
     pairings = _pairings(testings)
     factors = find_factors(runs)
     by_method: dict[str, list[Cell]] = {}
@@ -93,12 +91,6 @@ def compute_comparison(runs: Sequence[Run]) -> Comparison:
         is_balanced=all((testing.bags.groupby("replicate").bag_label.mean() == 0.5).all() for testing in testings),
         is_synthetic=any(index.synthetic for index in indexes),
     )
-
-
-def _test_bags(study: StoredStudy) -> pd.DataFrame:
-    bags = study.test_bags
-    episodes = episodes_of(study.index, zip(bags.sequence, bags.frame, strict=True))
-    return bags.assign(episode_name=pd.Series(episodes, bags.index))
 
 
 def _pairings(testings: Sequence[Testing]) -> Pairings:

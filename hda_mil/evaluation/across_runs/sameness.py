@@ -1,9 +1,13 @@
-"""Whether runs are of the same data. Their indexes tell, so the data may have moved or be gone."""
+"""Whether runs have the same data, and the same frames. Their indexes tell, so the data may have moved or be gone."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from pathlib import PurePosixPath
 
+import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
+from hda_mil.evaluation.stored import StoredStudy
+from hda_mil.manifests.episodes import episodes_of
 from hda_mil.manifests.index import Index
 
 
@@ -17,9 +21,10 @@ def data_numbers(indexes: Sequence[Index]) -> list[int]:
     return numbers
 
 
-def footage_numbers(indexes: Sequence[Index]) -> list[int]:
-    """A number for each run. Runs with any file in common share one, and then a frame's name means the same frame."""
-    return linked_numbers([_files(index).items() for index in indexes])
+def named_test_bags(studies: Sequence[StoredStudy]) -> list[pd.DataFrame]:
+    """Each study's `test_bags` with the columns `frame_name` and `episode_name`, which mean the same in every run."""
+    footage = linked_numbers([_files(study.index).items() for study in studies])
+    return [_named(study, number) for study, number in zip(studies, footage, strict=True)]
 
 
 def linked_numbers(groups: Sequence[Iterable[Hashable]]) -> list[int]:
@@ -31,6 +36,21 @@ def linked_numbers(groups: Sequence[Iterable[Hashable]]) -> list[int]:
             linked.merge(group, first_group_with.setdefault(member, group))
     numbers: dict[int, int] = {}
     return [numbers.setdefault(linked[group], len(numbers)) for group in range(len(groups))]
+
+
+def _named(study: StoredStudy, footage: int) -> pd.DataFrame:
+    """Runs with any file in common have the same `footage`. A still is known by its content, wherever it lies."""
+
+    def frame_name(sequence: str, frame: str) -> Hashable:
+        signature = study.index.still_signatures.get(sequence, {}).get(frame)
+        return (signature.mark, PurePosixPath(frame).name) if signature else (footage, sequence, frame)
+
+    bags = study.test_bags
+    frames = list(zip(bags.sequence, bags.frame, strict=True))
+    return bags.assign(
+        frame_name=pd.Series([frame_name(*frame) for frame in frames], bags.index),
+        episode_name=pd.Series([(footage, episode) for episode in episodes_of(study.index, frames)], bags.index),
+    )
 
 
 def _files(index: Index) -> dict[str, Hashable]:

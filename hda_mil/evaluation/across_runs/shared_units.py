@@ -27,15 +27,15 @@ class Testing(NamedTuple):
     """One run's test bags, among the units of all runs."""
 
     bags: pd.DataFrame
-    """As `StoredStudy.test_bags`, with the columns `footage`, `cluster` and `is_cut` as well."""
+    """As `named_test_bags` gives them, with the columns `cluster` and `is_cut` as well."""
     clusters: Clusters
     frames: list[set[tuple[object, ...]]]
     """For each replicate, the frames of its bags, with their labels."""
 
 
-def share_units(test_bags: Sequence[pd.DataFrame], footage: Sequence[int]) -> list[Testing]:
-    """From each run's `StoredStudy.test_bags` with a column `episode_name`, and its number from `footage_numbers`."""
-    tables = [bags.reset_index().assign(run=run, footage=footage[run]) for run, bags in enumerate(test_bags)]
+def share_units(test_bags: Sequence[pd.DataFrame]) -> list[Testing]:
+    """From each run's `named_test_bags`."""
+    tables = [bags.reset_index().assign(run=run) for run, bags in enumerate(test_bags)]
     bags = pd.concat(tables, ignore_index=True)
     bags["episode"] = _shared_episodes(bags)
     family_of_run = np.array(linked_numbers([episodes for _, episodes in bags.groupby("run").episode]))
@@ -61,11 +61,7 @@ def pairing(first: Testing, second: Testing) -> Pairing:
 def _shared_episodes(bags: pd.DataFrame) -> list[int]:
     """Episodes of different runs become one if they have a frame in common, or are the same stretch of a video."""
     ties = [
-        [
-            ("episode in a run", bag.run, bag.episode),
-            ("frame", bag.footage, bag.sequence, bag.frame),
-            ("stretch", bag.footage, bag.episode_name),
-        ]
+        [("episode in a run", bag.run, bag.episode), ("frame", bag.frame_name), ("stretch", bag.episode_name)]
         for bag in bags.itertuples()
     ]
     return linked_numbers(ties)
@@ -76,6 +72,6 @@ def _testing(bags: pd.DataFrame, total: int) -> Testing:
     clusters = clusters._replace(shares=np.pad(clusters.shares, [(0, 0), (0, total - clusters.total)]))
     if bags.is_cut.any():
         clusters = clusters._replace(grain=find_units(bags).clusters.grain)
-    by_replicate = bags[["footage", "sequence", "frame", "bag_label"]].groupby(bags.replicate)
+    by_replicate = bags[["frame_name", "bag_label"]].groupby(bags.replicate)
     frames = [set(own.itertuples(index=False, name=None)) for _, own in by_replicate]
     return Testing(bags.set_index(["replicate", "bag_id"]), clusters, frames)
