@@ -13,6 +13,7 @@ _HOMES = {
     "CrossValidation": "stages.crossval",
     "InputError": "errors",
     "Recipe": "recipe",
+    "answer": "stages.report",
     "build": "stages.build",
     "cluster": "system.parallel",
     "compare": "stages.compare",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from hda_mil.stages.features import extract_features as extract_features
     from hda_mil.stages.inspect import inspect as inspect
     from hda_mil.stages.predict import predict as predict
+    from hda_mil.stages.report import answer as answer
     from hda_mil.stages.report import write_report as write_report
     from hda_mil.stages.run import demo as demo
     from hda_mil.stages.run import run_study as run_study

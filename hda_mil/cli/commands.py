@@ -176,4 +176,4 @@ def _print_tables(run: Path) -> None:
 
     index = RunFolder(run).index
     label = "Synthetic data: these figures say nothing about HDA. " if index.synthetic else ""
-    click.echo("\n\n".join([label + split_text(index), *map(str, hda_mil.paper_tables(run))]))
+    click.echo("\n\n".join([label + split_text(index), hda_mil.answer(run), *map(str, hda_mil.paper_tables(run))]))

@@ -17,7 +17,6 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from scipy.special import stdtrit
-from scipy.stats import rankdata
 
 from hda_mil.formats.bag_data import Array
 
@@ -143,10 +142,12 @@ def level(replicates: Sequence[Scored], clusters: Clusters, comparisons: int = 1
     return Estimate(value, (centre - half) / (1 + spread), (centre + half) / (1 + spread))
 
 
-def slope(metric: Metric, rates: Array, replicates: Sequence[Sequence[Scored]], clusters: Clusters) -> Estimate:
+def slope(
+    metric: Metric, rates: Array, replicates: Sequence[Sequence[Scored]], clusters: Clusters, comparisons: int = 1
+) -> Estimate:
     """The least-squares slope for a unit of rate. It is paired: each replicate has one `Scored` for each rate."""
     weights = (rates - rates.mean()) / np.sum((rates - rates.mean()) ** 2)
-    return contrast(metric, weights, replicates, clusters)
+    return contrast(metric, weights, replicates, clusters, comparisons)
 
 
 def contrast(
@@ -194,6 +195,8 @@ def _unseen_share(varies: Array, clusters: Clusters) -> float:
 
 def _placements(truth: Array, scores: Array) -> Array:
     """DeLong's: the share of the other class that each score is on the right side of, with a tie as a half."""
+    from scipy.stats import rankdata  # slow to import, and accuracy does without it
+
     others_below = rankdata(scores, axis=-1).astype(float)
     for members in (truth, ~truth):
         others_below[..., members] -= rankdata(scores[..., members], axis=-1)

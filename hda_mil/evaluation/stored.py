@@ -42,6 +42,12 @@ class StoredStudy:
         return bags
 
     @cached_property
+    def witness_counts(self) -> pd.Series:
+        """The positive windows of each of `test_bags`. There are none without regions."""
+        windows = self.test_windows
+        return (windows.instance_label == 1).groupby([windows.replicate, windows.bag_id]).sum()
+
+    @cached_property
     def units(self) -> Units:
         """The units of the intervals, in the order of `test_bags`."""
         return find_units(self.test_bags.reset_index())

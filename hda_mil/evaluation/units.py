@@ -27,6 +27,11 @@ class Units(NamedTuple):
         grain = 2 * self.clusters.grain if self.is_cut.any() else np.sum(shares**2)
         return Clusters(np.array([shares, shares]), grain, bags=int(np.sum(self.positive == label)))
 
+    def of_bags(self, members: Array) -> Clusters:
+        """The same for some of one class's bags. `members` says for each bag whether it is one of them."""
+        shares = np.bincount(self.cluster[members], minlength=self.clusters.total) / members.sum()
+        return Clusters(np.array([shares, shares]), np.sum(shares**2), bags=int(members.sum()))
+
 
 def find_units(bags: pd.DataFrame) -> Units:
     """An episode is one unit, with its bags of both classes, unless it is video that has to be cut into blocks.

@@ -36,7 +36,7 @@ def best_sentence(ranking: Ranking, measure: str) -> str:
 
     highest = f"{best} has the highest {measure}, {score}"
     if len(ranking.tied) > 1:
-        highest = f"{_named(ranking.tied)} share the highest {measure}, {score}"
+        highest = f"{named(ranking.tied)} share the highest {measure}, {score}"
     if not ranking.leads[others[0]].has_interval:
         return f"{highest}, but there is too little test data to say whether any method is better than another."
     close = [name for name in ranking.not_clearly_worse if name not in ranking.tied]
@@ -45,9 +45,9 @@ def best_sentence(ranking: Ranking, measure: str) -> str:
         return f"{best} is the best method: its {measure}, {score}, is clearly above that of {beaten}."
     if not close:
         return f"{highest}."
-    if len(close) > 1 and ranking.not_clearly_worse == others:
-        return f"{highest}, but no other method is clearly worse."
-    return f"{highest}, but {_named(close)} {'is' if len(close) == 1 else 'are'} not clearly worse."
+    if len(close) > 1 and close == others:
+        return f"{highest}, but is not clearly better than any other method."
+    return f"{highest}, but {named(close)} {'is' if len(close) == 1 else 'are'} not clearly worse."
 
 
 def chance_sentence(ranking: Ranking, against: AgainstChance) -> str:
@@ -112,7 +112,7 @@ def listed(words: list[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _named(methods: list[str]) -> str:
+def named(methods: list[str]) -> str:
     if len(methods) > _MOST_NAMED:
         return f"{len(methods)} methods"
     return listed([method_name(method) for method in methods])

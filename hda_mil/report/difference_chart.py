@@ -29,3 +29,13 @@ def difference_chart(differences: Sequence[Difference], measure: str) -> Figure:
 def leads_chart(ranking: Ranking, measure: str) -> Figure:
     """The best method against each of the others, since all pairs of many methods would fill pages."""
     return difference_chart([each for each in ranking.differences if each.first == ranking.best], measure)
+
+
+def leads_caption(ranking: Ranking, measure: str) -> str:
+    caption = f"How far {method_name(ranking.best)} is ahead of each other method in {measure}, on the same test bags."
+    if not ranking.scores[ranking.best].has_interval:
+        return caption
+    return (
+        f"{caption} A difference is clear where its interval leaves out 0, which it can do even if the two scores’ "
+        "own intervals overlap. The intervals are corrected for comparing every two methods."
+    )

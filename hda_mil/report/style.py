@@ -1,4 +1,4 @@
-"""What the figures share. Colours are Okabe and Ito's, and never the only thing that tells two marks apart."""
+"""What the figures share. The main colours are Okabe and Ito's, and never the only thing that tells two marks apart."""
 
 import io
 import math
@@ -17,6 +17,7 @@ PURPLE = "#CC79A7"
 ORANGE = "#E69F00"
 SKY = "#56B4E9"
 GREY = "#555555"
+_MORE_COLOURS = ("#332288", "#999933", "#882255", "#8C8C8C", "#7A4A12", "#AA44CC")  # for more than six methods
 WIDTH = 9  # inches
 SETTINGS: dict[Any, Any] = {
     "font.size": 11,
@@ -35,8 +36,8 @@ class Rendered(NamedTuple):
 
 
 def line_style(position: int) -> dict[str, Any]:
-    colours = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY)
-    markers = "os^DvPX"  # one more than the colours, so that the pairs take long to repeat
+    colours = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, *_MORE_COLOURS)
+    markers = "os^DvPX<>hp"  # one fewer than the colours, so that the pairs take long to repeat
     colour = colours[position % len(colours)]
     marker = markers[position % len(markers)]
     return {"color": colour, "marker": marker, "markersize": 5, "linewidth": 1.6}

@@ -105,6 +105,15 @@ def score_text(score: MeanScore) -> str:
     return f"{text}*" if score.one_class else f"{text} "
 
 
+def percent_text(share: float) -> str:
+    """It reads as 0% or 100% only where it is."""
+    if 0 < share <= 0.005:
+        return "under 1%"
+    if 0.995 <= share < 1:
+        return "over 99%"
+    return f"{share:.0%}"
+
+
 def cell_text(value: object) -> str:
     """A number has three decimals, or as many more as it needs not to read as 0."""
     if not isinstance(value, float):

@@ -13,10 +13,10 @@ from hda_mil.features.kinds import feature_kind
 from hda_mil.formats.data_frames import read_frame
 from hda_mil.formats.manifest import true_labels
 from hda_mil.formats.pictures import Pixels
-from hda_mil.report.figure_names import FRAME_FIGURES, figure_files
+from hda_mil.report.figure_names import ANSWER_FILE, FRAME_FIGURES, figure_files
 from hda_mil.run.folder import RunFolder, StrPath, features_file
 from hda_mil.run.record import Entry
-from hda_mil.run.staleness import RESULT_TABLES, files_of, has_own_features, report_inputs
+from hda_mil.run.staleness import RESULT_TABLES, current_results, files_of, has_own_features, report_inputs
 from hda_mil.run.versions import merged_versions
 from hda_mil.sampling.sets import Role, SetId
 from hda_mil.sources.pixels import FrameReader, reading_order
@@ -62,6 +62,42 @@ def write_report(run: StrPath, data: StrPath | None = None) -> Path:
         return folder.path / PAGE
 
 
+def answer(run: StrPath) -> str:
+    """What a run found, in three sentences and one table: the best method, whether it beats chance, and what matters.
+
+    Parameters
+    ----------
+    run : path
+        A run folder that has been evaluated. It needs no report.
+
+    Returns
+    -------
+    str
+        The text that the report begins with, and keeps as `answer.txt`.
+
+    Examples
+    --------
+    >>> print(answer("runs/mine"))  # doctest: +SKIP
+    """
+    with RunFolder.open(run) as folder:
+        if folder.is_intact(ANSWER_FILE):  # a report is removed when the results change
+            return (folder.path / ANSWER_FILE).read_text("utf-8").removesuffix("\n")
+        current_results(folder)
+        return _compute_answer(folder)
+
+
+def _compute_answer(folder: RunFolder) -> str:
+    from hda_mil.evaluation.grid.verdict import grid_verdict
+    from hda_mil.evaluation.rates.verdict import rate_verdict
+    from hda_mil.evaluation.stored import has_rates
+    from hda_mil.report.grid.answer import grid_answer
+    from hda_mil.report.rates.answer import rate_answer
+
+    if has_rates(folder.index.sets()):
+        return str(rate_answer(rate_verdict(_stored_study(folder, ["bag_scores"]))))
+    return str(grid_answer(grid_verdict(_stored_study(folder, ["bag_scores", "window_scores"]))))
+
+
 def _readers(folder: RunFolder, data: StrPath | None) -> dict[str, FrameReader]:
     try:
         return folder.readers(data)
@@ -92,10 +128,11 @@ def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, 
         of_grid = compute_grid_findings(study)
         general = of_grid.general
         content = grid_content(of_grid, load_frames, drawn_before)
-    return separate_files(content) | {PAGE: render_page(content, general, provenance)}
+    page = render_page(content, general, provenance)
+    return separate_files(content) | {PAGE: page, ANSWER_FILE: f"{content.values['answer']}\n"}
 
 
-def _stored_study(folder: RunFolder) -> "StoredStudy":
+def _stored_study(folder: RunFolder, tables: Iterable[str] = RESULT_TABLES) -> "StoredStudy":
     from hda_mil.evaluation.stored import StoredStudy
 
     sets = list(folder.index.sets())
@@ -103,7 +140,7 @@ def _stored_study(folder: RunFolder) -> "StoredStudy":
     first_selection_set = next((which for which in sets if which.role is Role.SELECTION), sets[0])
     return StoredStudy(
         index=folder.index,
-        tables={name: read_frame(folder.path / f"{name}.csv") for name in RESULT_TABLES},
+        tables={name: read_frame(folder.path / f"{name}.csv") for name in tables},
         test_windows=pd.concat(test_manifests, ignore_index=True),
         training_windows=_manifest(folder, first_selection_set),
     )

@@ -156,6 +156,19 @@ def test_each_picture_is_drawn_under_its_outcome_with_its_best_window_and_its_ob
                 assert (np.ptp(corners, axis=0) < 16 + 2 * SIDE).all()
 
 
+def test_the_answer_ranks_by_auc_and_leaves_the_reference_out(run):
+    bags = pd.read_csv(run / "bag_scores.csv")
+    auc = {method: metrics.roc_auc_score(rows.label, rows.score) for method, rows in bags.groupby("method")}
+    best = max(["set-kernel", "bag-margin"], key=auc.get)
+    table = pd.read_csv(run / "tables/answer.csv")
+    assert table.AUC[0].startswith(f"{auc[best]:.2f} (")
+    assert table.iloc[-1][["Method", "Against the highest"]].tolist() == ["Supervised", "a reference"]
+    assert pd.read_csv(run / "tables/differences.csv").Difference[0] == pytest.approx(
+        abs(auc["set-kernel"] - auc["bag-margin"])
+    )
+    assert "Supervised" not in hda_mil.answer(run).split("\n\n")[0]
+
+
 def test_nothing_speaks_of_rates(run, cli):
     printed = cli("evaluate", run)
     assert "Hit by chance" in printed
@@ -170,6 +183,7 @@ def test_a_users_estimator_without_scores(run, tmp_path):
     text = page(own)
     assert "Yes. Balanced accuracy is 0.50" in text
     assert "It calls every picture positive." in text
+    assert "Set kernel is the best method: its accuracy" in text  # AUC would leave the user's estimator out
     assert "no best window is drawn" in text
     assert (own / "figures/true-positives.png").is_file()
     assert "Hit" not in hda_mil.paper_tables(own)[1].cells
@@ -178,7 +192,7 @@ def test_a_users_estimator_without_scores(run, tmp_path):
 def test_the_pictures_survive_a_move_of_the_data(tmp_path):
     data, run = write_pictures(tmp_path / "data", count=4), tmp_path / "run"
     hda_mil.run_study(data, run, GRID.changed("evaluate.methods=MI-SVM"))
-    assert "Testing is too small" in page(run)
+    assert "too little test data to say whether MI-SVM beats chance" in page(run)
     drawn = (run / "figures/true-positives.png").read_bytes()
     data.rename(tmp_path / "moved")
     (run / "report.html").unlink()

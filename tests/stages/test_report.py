@@ -10,12 +10,13 @@ import hda_mil
 from hda_mil.evaluation.intervals import Estimate
 from hda_mil.evaluation.rates.curves import Curve
 from hda_mil.formats.video.seq import write_seq
-from hda_mil.report.rates.answer import sentences
+from hda_mil.report.rates.trends import sentences
 from tests.support import ROOT, SMALL, contents, edit
 
 FIGURES = [
     "alpha",
     "cost-curves",
+    "leads",
     "rate-by-rate",
     "rate-curves",
     "right-by-class",

@@ -18,7 +18,7 @@ from hda_mil.manifests.index import read_index
 from hda_mil.report.basis import interval_note
 from hda_mil.report.crossval.tables import metrics_table
 from hda_mil.report.rates import published
-from hda_mil.report.rates.answer import sentences
+from hda_mil.report.rates.trends import sentences
 from hda_mil.sampling.settings import BagSettings
 from tests.support import SMALL
 

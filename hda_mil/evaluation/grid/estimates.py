@@ -1,14 +1,13 @@
 """Each method's scores on Testing's bags, with their intervals."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from hda_mil.evaluation import intervals
-from hda_mil.evaluation.intervals import Clusters, Estimate
+from hda_mil.evaluation.bag_scores import scored_replicates, scored_shares
+from hda_mil.evaluation.intervals import AnyMetric, Clusters, Estimate
 from hda_mil.evaluation.units import Units
-
-_OfBothClasses = Literal["auc", "accuracy", "balanced_accuracy"]
 
 
 class MethodEstimates(NamedTuple):
@@ -40,17 +39,9 @@ def estimate_method(bags: pd.DataFrame, units: Units) -> MethodEstimates:
     return MethodEstimates(str(bags.method.iloc[0]), estimates, float(one_class.mean()))
 
 
-def _of_both_classes(metric: _OfBothClasses, bags: pd.DataFrame, clusters: Clusters) -> Estimate:
-    scored = []
-    for _, rows in bags.groupby("replicate"):
-        truth = rows.label.to_numpy() == 1
-        tested = intervals.Tested(truth, truth, rows.cluster.to_numpy())
-        scored.append(intervals.score(metric, tested, rows.predicted.to_numpy() == 1, rows.score.to_numpy(), clusters))
-    return intervals.level(scored, clusters)
+def _of_both_classes(metric: AnyMetric, bags: pd.DataFrame, clusters: Clusters) -> Estimate:
+    return intervals.level(scored_replicates(metric, bags, clusters), clusters)
 
 
 def _share(bags: pd.DataFrame, is_right: pd.Series, clusters: Clusters) -> Estimate:
-    """The share that is right among the bags of one class."""
-    by_replicate = bags.assign(is_right=is_right).groupby("replicate")
-    scored = [intervals.share(rows.is_right.to_numpy(), rows.cluster.to_numpy(), clusters) for _, rows in by_replicate]
-    return intervals.level(scored, clusters)
+    return intervals.level(scored_shares(bags, is_right, clusters), clusters)

@@ -11,6 +11,7 @@ from hda_mil.evaluation.grid.estimates import MethodEstimates, estimate_method
 from hda_mil.evaluation.grid.examples import Examples, choose_examples
 from hda_mil.evaluation.grid.overview import Overview, compute_overview
 from hda_mil.evaluation.grid.scored_bags import scored_bags
+from hda_mil.evaluation.grid.verdict import GridVerdict, grid_verdict
 from hda_mil.evaluation.stored import StoredStudy
 
 _SHARE_EDGES = (0.0, 0.05, 0.1, 0.25, 0.5, 1.0)
@@ -33,6 +34,7 @@ class ShareBin(NamedTuple):
 @dataclass(frozen=True)
 class GridFindings:
     general: Findings
+    verdict: GridVerdict
     overview: Overview
     has_regions: bool
     methods: list[MethodEstimates]
@@ -52,6 +54,7 @@ def compute_grid_findings(study: StoredStudy) -> GridFindings:
         chance["hit"] = overview.hit_by_chance
     return GridFindings(
         general=general,
+        verdict=grid_verdict(study),
         overview=overview,
         has_regions=study.has_regions,
         methods=[estimate_method(rows, study.units) for _, rows in bags.groupby("method", sort=False)],

@@ -59,6 +59,12 @@ def main_curves(study: StoredStudy, bag_scores: pd.DataFrame, window_scores: pd.
     return curves
 
 
+def joint_curves(study: StoredStudy, bag_scores: pd.DataFrame) -> list[Curve]:
+    """Each method's bag accuracy, with slopes whose intervals are corrected for the number of methods."""
+    by_method = _with_clusters(study, bag_scores).groupby("method", sort=False)
+    return [_curve(study, rows, None, "bag", "accuracy", comparisons=len(by_method)) for _, rows in by_method]
+
+
 def sweep_curves(study: StoredStudy, sweep_scores: pd.DataFrame) -> list[Curve]:
     """Bag accuracy at each C."""
     return [
@@ -74,7 +80,9 @@ def _with_clusters(study: StoredStudy, scores: pd.DataFrame) -> pd.DataFrame:
     return scores.join(bags, on=["replicate", "bag_id"])
 
 
-def _curve(study: StoredStudy, rows: pd.DataFrame, C: float | None, level: str, metric: Metric) -> Curve:
+def _curve(
+    study: StoredStudy, rows: pd.DataFrame, C: float | None, level: str, metric: Metric, comparisons: int = 1
+) -> Curve:
     """From one method's rows, which list a replicate's bags or windows in the same order at every rate."""
     rates = np.sort(rows.train_rate.unique())
     clusters = study.units.clusters
@@ -109,7 +117,7 @@ def _curve(study: StoredStudy, rows: pd.DataFrame, C: float | None, level: str, 
         metric=metric,
         rates=rates.tolist(),
         points=[intervals.level(of_rate, clusters) for of_rate in zip(*scored, strict=True)],
-        slope=intervals.slope(metric, rates, scored, clusters) if len(rates) > 1 else None,
+        slope=intervals.slope(metric, rates, scored, clusters, comparisons) if len(rates) > 1 else None,
         one_class=np.mean(one_class, axis=0).tolist(),
         kernels=tuple(rows.kernel.unique()),
         unchanged=unchanged,

@@ -11,6 +11,7 @@ from hda_mil.evaluation.methods import METHODS
 from hda_mil.evaluation.rates.curves import Curve, main_curves, sweep_curves
 from hda_mil.evaluation.rates.examples import ScoredWindows, bags_across_rates, first_replicates_windows, witnesses
 from hda_mil.evaluation.rates.paper import PaperNumbers, paper_numbers
+from hda_mil.evaluation.rates.verdict import RateVerdict, rate_verdict
 from hda_mil.evaluation.stored import StoredStudy
 
 
@@ -35,6 +36,7 @@ class AlphaEstimates(NamedTuple):
 @dataclass(frozen=True)
 class RateFindings:
     general: Findings
+    verdict: RateVerdict
     paper: PaperNumbers
     curves: list[Curve]
     """With the settings that cross-validation chose."""
@@ -64,6 +66,7 @@ def compute_rate_findings(study: StoredStudy) -> RateFindings:
     example_windows = first_replicates_windows(window_scores, study.test_windows)
     return RateFindings(
         general=compute_findings(study),
+        verdict=rate_verdict(study),
         paper=paper_numbers(study.tables["sets"], study.tables["results"]),
         curves=main_curves(study, bag_scores, window_scores),
         sweep=sweep_curves(study, at_one_rate("sweep_scores")),

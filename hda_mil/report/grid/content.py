@@ -8,13 +8,17 @@ from matplotlib.figure import Figure
 from hda_mil.evaluation.grid.examples import Examples, Outcome
 from hda_mil.evaluation.grid.findings import GridFindings
 from hda_mil.evaluation.methods import method_name
+from hda_mil.report.answer import differences_table
 from hda_mil.report.basis import with_intervals
-from hda_mil.report.grid import answer, charts
+from hda_mil.report.difference_chart import leads_caption, leads_chart
+from hda_mil.report.grid import by_method, charts
+from hda_mil.report.grid.answer import grid_answer
 from hda_mil.report.grid.page_tables import by_share_table, intervals_table
 from hda_mil.report.grid.pictures import FIGURE_OF, outcome_figures
 from hda_mil.report.grid.tables import scores_table, sets_table
 from hda_mil.report.page import Content
 from hda_mil.report.pictures import FrameLoader
+from hda_mil.report.standings import measure_name
 from hda_mil.report.style import SETTINGS, Rendered, render
 from hda_mil.report.tables import TitledTable, flags_table
 
@@ -33,19 +37,24 @@ def grid_content(
     with matplotlib.rc_context(SETTINGS):
         figures = {name: render(figure) for name, figure in _figures(findings, load_frames).items()}
     examples = findings.examples
+    answer = grid_answer(findings.verdict)
     values = {
-        "headline": answer.headline(findings),
-        "sentences": list(answer.sentences(findings)),
+        "answer": answer,
+        "sentences": list(by_method.sentences(findings)),
         "has_regions": findings.has_regions,
         "shown_method": method_name(examples.method),
         "shows_windows": examples.scores_windows,
         "outcomes": [(FIGURE_OF[outcome], _HEADINGS[outcome], examples.counts[outcome]) for outcome in Outcome],
     }
-    return Content("grid.html", values, {**figures, **drawn_before}, _captions(findings), _tables(findings))
+    tables = {"answer": answer.table, **_tables(findings)}
+    return Content("grid.html", values, {**figures, **drawn_before}, _captions(findings), tables)
 
 
 def _figures(findings: GridFindings, load_frames: FrameLoader | None) -> dict[str, Figure]:
     figures = {"scores": charts.scores(findings)}
+    standings = findings.verdict.standings
+    if standings.ranking.differences:
+        figures["leads"] = leads_chart(standings.ranking, measure_name(standings))
     if findings.by_share:
         figures["by-share"] = charts.by_share(findings)
     if load_frames is not None:
@@ -68,7 +77,9 @@ def _captions(findings: GridFindings) -> dict[str, str]:
     by_share = (
         f"Positive test bags, from small objects to large ones. A point that rests on few bags says little.{pooled}"
     )
-    captions = {"scores": scores, "by-share": by_share}
+    standings = findings.verdict.standings
+    leads = leads_caption(standings.ranking, measure_name(standings))
+    captions = {"leads": leads, "scores": scores, "by-share": by_share}
     return captions | {FIGURE_OF[outcome]: _outcome_caption(findings.examples, outcome) for outcome in Outcome}
 
 
@@ -85,7 +96,9 @@ def _outcome_caption(examples: Examples, outcome: Outcome) -> str:
 
 
 def _tables(findings: GridFindings) -> dict[str, TitledTable]:
+    standings = findings.verdict.standings
     tables = {
+        "differences": differences_table(standings.ranking.differences, measure_name(standings)),
         "sets": sets_table(findings.overview),
         "scores-by-method": scores_table(findings.overview),
         "intervals": intervals_table(findings),

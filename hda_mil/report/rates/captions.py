@@ -3,6 +3,8 @@
 from hda_mil.evaluation.methods import SUPERVISED, method_name
 from hda_mil.evaluation.rates.findings import RateFindings
 from hda_mil.report.basis import with_intervals
+from hda_mil.report.difference_chart import leads_caption
+from hda_mil.report.standings import measure_name
 
 _STAR = "* marks a rate at which at least one model predicts a single class."
 
@@ -10,6 +12,7 @@ _STAR = "* marks a rate at which at least one model predicts a single class."
 def captions(findings: RateFindings) -> dict[str, str]:
     """By the figure's name."""
     general = findings.general
+    standings = findings.verdict.standings
     several_rates = len(general.index.bags.rates) > 1
     means = ", as means over replicates" if general.index.replicates > 1 else ""
     intervals = with_intervals(general.units)
@@ -27,6 +30,7 @@ def captions(findings: RateFindings) -> dict[str, str]:
             " Supervised is an SVM that is told the windows’ labels: a reference, and no ceiling for bag accuracy."
         )
     return {
+        "leads": leads_caption(standings.ranking, measure_name(standings)),
         "rate-curves": curves,
         "cost-curves": f"Bag accuracy against the training rate at each C{means}{intervals}.",
         "windows": (
