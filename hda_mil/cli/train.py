@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import hda_mil
-from hda_mil.cli.options import PATH, column_options, jobs_option, moved_option, scheduler_option
+from hda_mil.cli.options import (
+    PATH,
+    column_options,
+    jobs_option,
+    moved_option,
+    recipe_option,
+    scheduler_option,
+    set_option,
+)
 
 if TYPE_CHECKING:
     from hda_mil.models.model import Model
@@ -16,14 +24,17 @@ if TYPE_CHECKING:
 @click.argument("source", type=PATH)
 @click.option("--method", default="auto", show_default=True, metavar="M", help="Any method but supervised.")
 @click.option("--out", type=PATH, required=True, metavar="MODEL", help="The model's file.")
+@recipe_option
+@set_option
 @column_options
 @moved_option
 @click.option("--overwrite", is_flag=True, help="Replace an earlier model.")
 @jobs_option
 @scheduler_option
-def train(source: Path, **options: Any) -> None:
-    """Make a model from a run, or from a file of bags."""
-    model = hda_mil.train(source, **options)
+def train(source: Path, recipe: Path | None, changes: tuple[str, ...], **options: Any) -> None:
+    """Make a model from a folder of data, a run or a file of bags."""
+    settings = hda_mil.Recipe.load(recipe, changes) if recipe or changes else None
+    model = hda_mil.train(source, recipe=settings, **options)
     click.echo(f"{_model_text(model)}\nModel: {options['out']}")
 
 

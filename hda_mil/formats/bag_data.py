@@ -19,6 +19,14 @@ BagRule = Callable[[Array], Any]
 _MISSING = {"", "?", "nan", "na", "n/a", "#n/a"}
 
 
+class NamedBags(list[Array]):
+    """A list of bags that knows its columns' names, so that a model can match them even without the `BagData`."""
+
+    def __init__(self, bags: Iterable[Array] = (), feature_names: Iterable[str] = ()) -> None:
+        super().__init__(bags)
+        self.feature_names = tuple(feature_names)
+
+
 @dataclass(frozen=True)
 class BagData:
     """Bags and their labels, as `load_bags` returns them. Bags are in the order of their first rows in the file.
@@ -39,6 +47,8 @@ class BagData:
         The file's columns that were not used.
     classes : tuple, or None
         The negative and the positive label as the file has them, if it has both.
+    feature_names : tuple of str, or None
+        The names of the bags' columns, if the file has any.
 
     Examples
     --------
@@ -58,6 +68,10 @@ class BagData:
 
     def __repr__(self) -> str:
         return f"<BagData: {self._counts()}>"
+
+    @property
+    def feature_names(self) -> tuple[str, ...] | None:
+        return self.bags.feature_names if isinstance(self.bags, NamedBags) else None
 
     def summary(self) -> str:
         """What was found, in a line or two."""

@@ -10,6 +10,7 @@ from scipy.special import expit
 from hda_mil.errors import InputError
 from hda_mil.formats.arrays import read_arrays
 from hda_mil.models.applying import features_difference
+from hda_mil.models.columns import by_name
 from hda_mil.models.model import Model
 from hda_mil.sources.bag_files import load_unlabelled_bags
 
@@ -32,15 +33,16 @@ class BagPrediction(NamedTuple):
 def predict_bag_file(model: Model, name: str, file: Path, **columns: Any) -> list[BagPrediction]:
     """`name` is the model's, for errors. `columns` are those of `load_unlabelled_bags`."""
     data = load_unlabelled_bags(file, **columns)
-    _check_features(model, name, file, width=data.bags[0].shape[1])
-    batch_length = max(1, int(_INSTANCES_IN_BATCH / np.mean([len(bag) for bag in data.bags])))
+    bags = by_name(data.bags, model.feature_names, file)
+    _check_features(model, name, file, width=bags[0].shape[1])
+    batch_length = max(1, int(_INSTANCES_IN_BATCH / np.mean([len(bag) for bag in bags])))
     predictions = []
-    for start in range(0, len(data.bags), batch_length):
+    for start in range(0, len(bags), batch_length):
         batch = slice(start, start + batch_length)
-        for bag, bag_id in zip(data.bags[batch], data.bag_ids[batch], strict=True):
+        for bag, bag_id in zip(bags[batch], data.bag_ids[batch], strict=True):
             if not np.isfinite(bag).all():
                 raise InputError(f"{file}: bag {bag_id} holds NaN or infinity. Fill it in or drop the instance.")
-        log_odds, scores = model.score_bags_and_instances(data.bags[batch])
+        log_odds, scores = model.score_bags_and_instances(bags[batch])
         for i, bag_id in enumerate(data.bag_ids[batch]):
             witness = None if scores is None else int(scores[i].argmax())
             predictions.append(BagPrediction(file, str(bag_id), float(log_odds[i]), witness))

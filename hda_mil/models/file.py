@@ -86,7 +86,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     Examples
     --------
     >>> model = load_model("musk.model")  # doctest: +SKIP
-    >>> model.predict_proba(load_bags("new.csv").bags)  # doctest: +SKIP
+    >>> model.predict_proba(load_bags("new.csv"))  # doctest: +SKIP
     """
     path = Path(path)
     if not path.exists():

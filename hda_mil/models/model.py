@@ -12,8 +12,9 @@ from scipy.special import expit
 from hda_mil.errors import InputError
 from hda_mil.evaluation.methods import method_name
 from hda_mil.features.settings import FeatureSettings
-from hda_mil.mil.bags import Array, Bags, BagsLike, as_bags
+from hda_mil.mil.bags import Array, Bags, as_bags
 from hda_mil.mil.svm.cache import KernelCache
+from hda_mil.models.columns import NewBags, as_trained
 from hda_mil.models.shortlist import Shortlist
 from hda_mil.models.sizes import BagSizes
 
@@ -51,7 +52,10 @@ class HeldOut(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """What `train` makes and `load_model` gives. Its methods take a list of (instances × features) arrays.
+    """What `train` makes and `load_model` gives.
+
+    Its methods take a list of (instances × features) arrays or DataFrames, a `BagData`, or one DataFrame with a column
+    `bag`. Their results are in the order of the bags' first rows.
 
     Attributes
     ----------
@@ -79,11 +83,13 @@ class Model:
         How the threshold did on training bags that the learner had not seen.
     held_out_scenes : HeldOut or None
         The same, where the learner had seen nothing of the bag's video. It takes three training videos.
+    feature_names : tuple of str, or None
+        The training bags' columns, if they had names. New bags that have names too are matched by them.
 
     Examples
     --------
     >>> model = load_model("musk.model")  # doctest: +SKIP
-    >>> model.predict(load_bags("new.csv").bags)  # doctest: +SKIP
+    >>> model.predict(load_bags("new.csv"))  # doctest: +SKIP
     """
 
     method: str
@@ -98,6 +104,7 @@ class Model:
     by_best_window: bool = False
     held_out: HeldOut | None = None
     held_out_scenes: HeldOut | None = None
+    feature_names: tuple[str, ...] | None = None
 
     def __repr__(self) -> str:
         takes = "pictures" if self.pictures else "bags"
@@ -107,14 +114,14 @@ class Model:
     def scores_instances(self) -> bool:
         return hasattr(self.learner, "score_instances")
 
-    def decision_function(self, bags: BagsLike) -> Array:
+    def decision_function(self, bags: NewBags) -> Array:
         """Return each bag's log-odds of being positive."""
         log_odds, _ = self.score_bags_and_instances(bags)
         return log_odds
 
-    def score_bags_and_instances(self, bags: BagsLike) -> tuple[Array, list[Array] | None]:
+    def score_bags_and_instances(self, bags: NewBags) -> tuple[Array, list[Array] | None]:
         """Return what `decision_function` and `score_instances` give, in the time of one. The second may be None."""
-        checked = as_bags(bags, self.n_features)
+        checked = as_trained(bags, self.feature_names, self.n_features)
         if self.sizes is None or self.sizes.fits(checked):
             cache = KernelCache(checked)
             return self._log_odds(self.shortlist(cache) if self.shortlist else cache), self._instance_scores(cache)
@@ -122,23 +129,23 @@ class Model:
             return self._by_shortlists_of_pieces(checked, self.sizes, self.shortlist)
         return self._by_whole_pieces(checked, self.sizes)
 
-    def predict_proba(self, bags: BagsLike) -> Array:
+    def predict_proba(self, bags: NewBags) -> Array:
         """Return an array of bags × 2: the probability of each of `classes`."""
         log_odds = self.decision_function(bags)
         return np.column_stack([expit(-log_odds), expit(log_odds)])
 
-    def predict(self, bags: BagsLike) -> Array:
+    def predict(self, bags: NewBags) -> Array:
         """Return one of `classes` for each bag: the positive one where its probability is above 0.5."""
         return np.array(self.classes)[(self.predict_proba(bags)[:, 1] > 0.5).astype(int)]
 
-    def score_instances(self, bags: BagsLike) -> list[Array]:
+    def score_instances(self, bags: NewBags) -> list[Array]:
         """Return an array of scores for each bag. The higher a score, the more its instance is like the concept."""
         _, scores = self.score_bags_and_instances(bags)
         if scores is None:
             raise InputError(f"The method {self.method} scores whole bags, and not their instances.")
         return scores
 
-    def witnesses(self, bags: BagsLike) -> Array:
+    def witnesses(self, bags: NewBags) -> Array:
         """Return the index, within each bag, of the instance with the highest score."""
         return np.array([scores.argmax() for scores in self.score_instances(bags)])
 

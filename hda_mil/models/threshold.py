@@ -1,9 +1,10 @@
 """From the scores of held-out bags to a model's threshold and probabilities."""
 
+import numpy as np
 from scipy.special import logit
 
 from hda_mil.mil.bags import Array
-from hda_mil.mil.sigmoid import Sigmoid
+from hda_mil.mil.sigmoid import Sigmoid, softened
 from hda_mil.models.model import HeldOut
 
 
@@ -14,6 +15,12 @@ def calibrate(scores: Array, positive: Array) -> tuple[float, float]:
     """
     sigmoid = Sigmoid.fit_rising(scores, positive)
     return float(logit(positive.mean()) - sigmoid.offset) / sigmoid.slope, sigmoid.slope
+
+
+def calibrated_loss(scores: Array, positive: Array) -> float:
+    """The cross-entropy that remains once a sigmoid is fitted to the scores."""
+    log_odds = Sigmoid.fit_rising(scores, positive).log_odds(scores)
+    return float(np.mean(np.logaddexp(0, log_odds) - softened(positive) * log_odds))
 
 
 def count_calls(called: Array, positive: Array) -> HeldOut:

@@ -9,20 +9,19 @@ import numpy as np
 
 from hda_mil.evaluation.fitting import Training, fit_each
 from hda_mil.evaluation.methods import Candidate, Method
-from hda_mil.evaluation.selection import best, held_out_predictions, pooled_scores
 from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.mil.bags import Array
-from hda_mil.mil.folds import Fold, most_folds, stratified_folds
+from hda_mil.mil.folds import Fold, most_folds, select_groups
 from hda_mil.models.frames import WholeFrames
 from hda_mil.models.model import Model, PictureSettings
 from hda_mil.models.shortlist import Shortlist, with_hard_bags
 from hda_mil.models.sizes import BagSizes
 from hda_mil.models.threshold import calibrate, count_calls
+from hda_mil.models.tuning import splits_of, tuned
 from hda_mil.system.parallel import in_parallel
 
 _AUTO = "auto"
 _THRESHOLD_FOLDS = 5
-_FEWEST_SCENES = 3  # a learner that has seen only one scene says little about one that has seen two
 
 
 class Material(NamedTuple):
@@ -36,6 +35,7 @@ class Material(NamedTuple):
     """For each bag, the video that it is from."""
     frames: WholeFrames | None = None
     """Given where the training bags hold only some of their frames' windows."""
+    feature_names: tuple[str, ...] | None = None
 
 
 def fit_model(method: Method, material: Material, jobs: int | None) -> Model:
@@ -43,12 +43,12 @@ def fit_model(method: Method, material: Material, jobs: int | None) -> Model:
     data, frames = material.data, material.frames
     every_bag = np.arange(len(data.bags))
     extended, sources = with_hard_bags(data, frames) if frames else (data, every_bag)
-    candidate = _tuned(method, extended, material.settings, jobs)
+    candidate = tuned(method, extended, select_groups(material.scenes, sources), material.settings, jobs)
     fit = partial(_fitted, candidate, extended, with_shortlist=frames is not None)
     if method.id == _AUTO and frames is None:  # it sets its own threshold out of fold, and allows for a bag's size
-        return replace(fit(every_bag), classes=material.classes, pictures=material.pictures)
+        return _described(_with_own_counts(fit(every_bag), data), material)
 
-    splits = _splits(data, material.scenes)
+    splits = splits_of(data, material.scenes, _THRESHOLD_FOLDS)
     parts = [every_bag, *(train for folds in splits for train, _ in folds)]
     with_their_hard_bags = [_from(sources, part) for part in parts]
     model, *of_folds = in_parallel(fit, with_their_hard_bags, jobs=jobs, title="training", on="cluster")
@@ -60,38 +60,25 @@ def fit_model(method: Method, material: Material, jobs: int | None) -> Model:
     threshold, slope = calibrate(np.concatenate(scores), np.tile(positive, len(scores)))
     counts = [count_calls(of_split > threshold, positive) for of_split in scores]
     return replace(
-        model,
-        classes=material.classes,
+        _described(model, material),
         threshold=threshold,
         slope=slope,
-        pictures=material.pictures,
         sizes=BagSizes.of(judged.bags, slope * (scores[0] - threshold), positive) if material.pictures else None,
         held_out=counts[0],
         held_out_scenes=counts[1] if len(counts) > 1 else None,
     )
 
 
-def _splits(data: Training, scenes: Array | None) -> list[list[Fold]]:
-    """Folds that hold out groups, and if there are enough scenes, also folds that hold out whole scenes.
+def _described(model: Model, material: Material) -> Model:
+    return replace(model, classes=material.classes, pictures=material.pictures, feature_names=material.feature_names)
 
-    A learner knows its own scenes' backgrounds by heart, so a threshold from groups alone is too low for a new scene.
-    """
+
+def _with_own_counts(model: Model, data: Training) -> Model:
+    """AutoMIL has held out each bag already, unless a class is a single group."""
     positive = data.labels == 1
-    splits = [stratified_folds(positive, data.groups, _THRESHOLD_FOLDS)]
-    if scenes is not None and most_folds(positive, scenes) >= _FEWEST_SCENES:
-        splits.append(stratified_folds(positive, scenes, _THRESHOLD_FOLDS))
-    return splits
-
-
-def _tuned(method: Method, data: Training, settings: EvaluationSettings, jobs: int | None) -> Candidate:
-    """The method's best settings, chosen as a study chooses them."""
-    candidates = method.candidates(settings.kernels, settings.scale)
-    if len(candidates) == 1:
-        return candidates[0]
-    folds = stratified_folds(data.labels == 1, data.groups, settings.folds)
-    work = partial(held_out_predictions, candidates, data)
-    predictions = in_parallel(work, folds, jobs=jobs, title="selection", on="cluster")
-    return candidates[best(candidates, pooled_scores(data.labels, predictions))]
+    if most_folds(positive, data.groups) < 2:
+        return model
+    return replace(model, held_out=count_calls(model.learner.held_out_scores_ > 0, positive))
 
 
 def _fitted(candidate: Candidate, data: Training, indices: Array, *, with_shortlist: bool) -> Model:

@@ -71,7 +71,7 @@ def _split(dataset: Dataset, scheme: Scheme, survey: Survey, draws: Draws) -> Sp
     No group of stills is in both parts.
     """
     sequences = _with_frames(dataset)
-    frames = _with_groups(sequences, survey)
+    frames = with_groups(sequences, survey)
     if dataset.settings.train or dataset.settings.test:
         split = _by_name(dataset.root, frames, dataset.settings.train or (), dataset.settings.test or ())
     elif has_own_split(sequences.values()):
@@ -99,7 +99,7 @@ def _split(dataset: Dataset, scheme: Scheme, survey: Survey, draws: Draws) -> Sp
     return split
 
 
-def _with_groups(sequences: dict[str, Footage], survey: Survey) -> FramesBySequence:
+def with_groups(sequences: dict[str, Footage], survey: Survey) -> FramesBySequence:
     names = group_names(survey.groups)
 
     def with_group(frame: Frame) -> Frame:

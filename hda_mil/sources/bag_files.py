@@ -95,14 +95,17 @@ def load_bags(
 
 
 def load_unlabelled_bags(
-    path: Path,
+    source: "Path | DataFrame",
     group: Column | None = None,
     ignore: Column | Iterable[Column] = (),
     keep: Column | Iterable[Column] = (),
 ) -> BagData:
     """`load_bags` for bags that are to be predicted. They need no labels and no groups, and each gets the label 0."""
     left_out = _names(ignore) + tuple(name for name in _names(group) if name.lower() != "bag")
-    data, _ = _read(path, Choices(ignore=left_out, keep=_names(keep), with_labels=False))
+    choices = Choices(ignore=left_out, keep=_names(keep), with_labels=False)
+    if not isinstance(source, Path):
+        return _read_frame(source, choices)
+    data, _ = _read(source, choices)
     return data
 
 

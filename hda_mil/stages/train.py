@@ -1,4 +1,4 @@
-"""`train`: a run or any bags to a model."""
+"""`train`: a folder of data, a run or any bags to a model."""
 
 import warnings
 from os import PathLike
@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from hda_mil.errors import InputError
+from hda_mil.errors import InputError, NotFoundError
 from hda_mil.evaluation.fitting import Training
 from hda_mil.evaluation.methods import Method, gather_methods, method_id
 from hda_mil.evaluation.settings import EvaluationSettings
@@ -16,6 +16,8 @@ from hda_mil.mil.targets import as_labels
 from hda_mil.models.file import check_free
 from hda_mil.models.model import Model
 from hda_mil.models.training import Material, fit_model
+from hda_mil.recipe import Recipe
+from hda_mil.run.data_material import data_material
 from hda_mil.run.folder import RECORD, RunFolder, StrPath
 from hda_mil.run.ledger import check_outside
 from hda_mil.run.material import run_material
@@ -29,6 +31,7 @@ def train(
     method: str = "auto",
     out: StrPath | None = None,
     *,
+    recipe: Recipe | None = None,
     data: StrPath | None = None,
     overwrite: bool = False,
     jobs: int | None = None,
@@ -39,12 +42,14 @@ def train(
     Parameters
     ----------
     source : path, BagData or DataFrame
-        A run folder that has its features, which gives a model for pictures. Or bags, as `load_bags` takes or gives
-        them, which give a model for bags only.
+        A folder of data as `build` takes it, or a run that has its features, which give a model for pictures. Or
+        bags, as `load_bags` takes or gives them, which give a model for bags only.
     method : str, default "auto"
         An id or a printed name, of any built-in method but "supervised".
     out : path, optional
         The file to which the model is saved.
+    recipe : Recipe, optional
+        For a folder of data, the settings that `build` would take.
     data : path, optional
         Where a run's data is, if it has moved.
     overwrite : bool, default False
@@ -60,28 +65,16 @@ def train(
 
     Examples
     --------
+    >>> model = train("pictures", recipe=Recipe().changed("source.classes=defect"))  # doctest: +SKIP
     >>> model = train("runs/mine", "MI-SVM", "mine.model")  # doctest: +SKIP
-    >>> train("slides.csv", positive="tumour").predict(load_bags("new.csv").bags)  # doctest: +SKIP
+    >>> train("slides.csv", positive="tumour").predict(load_bags("new.csv"))  # doctest: +SKIP
     """
     chosen = _method(method)
     out = None if out is None else Path(out)
     if out:
         check_free(out, overwrite=overwrite)
     columns = {name: value for name, value in columns.items() if value not in (None, ())}
-    if columns and (isinstance(source, BagData) or _is_run(source)):
-        raise InputError(f"--{next(iter(columns))} is for the columns of a bag file or a DataFrame. Leave it out.")
-
-    if isinstance(source, str | PathLike) and _is_run(source):
-        with RunFolder.open(source, data) as folder:
-            _check_outside(out, folder.data_folders(data))
-            material = run_material(folder, data, jobs)
-    elif data is not None:
-        raise InputError("--data says where a run's data is, and these bags are not a run. Leave it out.")
-    else:
-        if isinstance(source, str | PathLike):
-            _check_bag_path(Path(source), out)
-        material = _from_bags(source if isinstance(source, BagData) else load_bags(source, **columns))
-
+    material = _material(source, out, recipe, data, columns, jobs)
     model = fit_model(chosen, material, jobs)
     if model.held_out and model.held_out.balanced_accuracy < _NEAR_CHANCE:
         warnings.warn(
@@ -94,6 +87,40 @@ def train(
     return model
 
 
+def _material(
+    source: StrPath | BagData | pd.DataFrame,
+    out: Path | None,
+    recipe: Recipe | None,
+    data: StrPath | None,
+    columns: dict[str, Any],
+    jobs: int | None,
+) -> Material:
+    path = Path(source) if isinstance(source, str | PathLike) else None
+    is_run = path is not None and _is_run(path)
+    is_data = path is not None and path.is_dir() and not is_run and not _is_folder_of_bags(path)
+    if path and not path.exists():
+        raise NotFoundError(f"{path}: no such file or folder.")
+    if columns and (is_run or is_data or isinstance(source, BagData)):
+        raise InputError(
+            f"--{next(iter(columns))} is for the columns of a bag file or a DataFrame. Leave it out. "
+            "Of pictures, source.classes names the positive ones."
+        )
+    if recipe is not None and not is_data:
+        raise InputError("--recipe and --set are for a folder of data, not for a run or bags. Leave them out.")
+    if data is not None and not is_run:
+        raise InputError("--data says where a run's data is, and this is not a run. Leave it out.")
+
+    if path and is_run:
+        with RunFolder.open(path, data) as folder:
+            _check_outside(out, folder.data_folders(data))
+            return run_material(folder, data, jobs)
+    if path:
+        _check_outside(out, [path])
+    if path and is_data:
+        return data_material(path, recipe or Recipe(), jobs)
+    return _from_bags(source if isinstance(source, BagData) else load_bags(source, **columns))
+
+
 def _method(spelling: str) -> Method:
     [method] = gather_methods([method_id(spelling)], None)
     if method.needs_instance_labels:
@@ -101,8 +128,12 @@ def _method(spelling: str) -> Method:
     return method
 
 
-def _is_run(source: object) -> bool:
-    return isinstance(source, str | PathLike) and any((Path(source) / name).exists() for name in (RECORD, "manifests"))
+def _is_run(path: Path) -> bool:
+    return (path / RECORD).exists() or (path / "manifests").exists()
+
+
+def _is_folder_of_bags(path: Path) -> bool:
+    return any(path.glob("features/*.npy"))
 
 
 def _check_outside(out: Path | None, data_folders: list[Path]) -> None:
@@ -110,17 +141,10 @@ def _check_outside(out: Path | None, data_folders: list[Path]) -> None:
         check_outside(out, set(map(Path.resolve, data_folders)))
 
 
-def _check_bag_path(source: Path, out: Path | None) -> None:
-    if source.is_dir() and not (source / "features").is_dir():
-        raise InputError(
-            f"{source}: is neither a run nor a folder of bags. For pictures, first make a run: "
-            f"`hda-mil build {source} --out RUN`, and then `hda-mil features RUN`."
-        )
-    _check_outside(out, [source])
-
-
 def _from_bags(bags: BagData) -> Material:
     training = Training.of(bags)
     labels, _ = as_labels(bags.labels, training.bags)
     negative, positive = bags.classes or labels.tolist()
-    return Material(training, (negative, positive), EvaluationSettings())
+    headings = training.bags.column_names  # which bags have if each is a DataFrame
+    names = tuple(str(name).strip() for name in headings) if headings else bags.feature_names
+    return Material(training, (negative, positive), EvaluationSettings(), feature_names=names)

@@ -9,12 +9,15 @@ import hda_mil
 from hda_mil.core.geometry import Box
 from hda_mil.features.kinds import feature_kind
 from hda_mil.mil import AutoMIL
-from hda_mil.models.threshold import calibrate
+from hda_mil.models.threshold import calibrate, calibrated_loss
 from hda_mil.models.tiling import Tiling
 from hda_mil.run.folder import RunFolder
 from hda_mil.run.material import run_material
 from hda_mil.sources.dataset import read_dataset
+from hda_mil.sources.synthetic import write_scene
 from tests.support import SMALL, contents, planted
+
+DEFAULT_BAGS = SMALL.with_values({"replicates": 1, "bags.train": hda_mil.Recipe().bags.train})
 
 
 def table(labels=("healthy", "tumour"), **options):
@@ -36,15 +39,28 @@ def whole_frames(run, model, sequences, step=1):
 
 
 def unseen(run, model):
-    """The bags of a test camera's empty frames, and of its clean frames with a person.
-
-    Not camera 85: so few training bags do not teach a learner to tell its curtains from clothes.
-    """
-    tiled = list(whole_frames(run, model, ["84"], step=2))
+    """The bags of the test cameras' empty frames, and of their clean frames with a person."""
+    tiled = list(whole_frames(run, model, ["84", "85"], step=3))
     return (
         [bag for frame, bag, _ in tiled if not frame.annotations],
         [bag for frame, bag, _ in tiled if frame.clean_boxes and not frame.flawed_boxes],
     )
+
+
+@pytest.fixture(scope="module")
+def demo_scene(tmp_path_factory):
+    """The demo's scene at full length, which has enough frames for the default numbers of bags."""
+    folder = tmp_path_factory.mktemp("demo")
+    write_scene(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def demo_run(demo_scene, tmp_path_factory):
+    run = tmp_path_factory.mktemp("demo-run")
+    hda_mil.build(demo_scene, run, DEFAULT_BAGS)
+    hda_mil.extract_features(run, jobs=1)
+    return run
 
 
 @pytest.fixture(scope="module")
@@ -102,10 +118,10 @@ def test_probabilities_are_those_of_two_equally_common_gaussians(share):
 
 
 @pytest.mark.parametrize("method", ["MI-SVM", "mean-rule", "set-kernel"])
-def test_pictures_of_any_size_are_judged_alike(finished, method, tmp_path):
-    hda_mil.train(finished, method, tmp_path / "model", jobs=1)
+def test_pictures_of_any_size_are_judged_alike(demo_run, method, tmp_path):
+    hda_mil.train(demo_run, method, tmp_path / "model", jobs=1)
     model = hda_mil.load_model(tmp_path / "model")
-    empty, occupied = unseen(finished, model)
+    empty, occupied = unseen(demo_run, model)
     vast = np.concatenate(empty[:15])
     for negatives, positives in [
         (empty, occupied),
@@ -135,9 +151,9 @@ def test_a_model_for_pictures_holds_the_runs_settings(for_pictures):
     assert (for_pictures.held_out.positives, for_pictures.held_out.negatives) == (18, 18)
 
 
-def test_without_empty_frames_the_windows_beside_the_objects_serve(scene, tmp_path):
+def test_without_empty_frames_the_windows_beside_the_objects_serve(demo_scene, tmp_path):
     run = tmp_path / "run"
-    hda_mil.build(scene, run, SMALL.changed("replicates=1", "bags.rates=[0.5]", "bags.negatives=background"))
+    hda_mil.build(demo_scene, run, DEFAULT_BAGS.changed("bags.rates=[0.5]", "bags.negatives=background"))
     hda_mil.extract_features(run, jobs=1)
     material = run_material(RunFolder(run), None, jobs=1)
     bags = pd.read_csv(run / "manifests/replicate-00/training-cl.csv", dtype=str).drop_duplicates("bag_id")
@@ -190,7 +206,11 @@ def test_refusals_come_before_any_work(own_run, scene, refused, tmp_path):
     assert "--data says" in refused("train", notes, "--data", scene, "--out", out)
     assert "is never written" in refused("train", own_run, "--out", scene / "my.model")
     assert "pass its new place as --data" in refused("train", own_run, "--data", tmp_path / "gone", "--out", out)
-    assert "hda-mil build" in refused("train", scene, "--out", out)
+    assert "is never written" in refused("train", scene, "--out", scene / "my.model")
+    assert "--set are for a folder" in refused("train", own_run, "--set", "bags.window=30", "--out", out)
+    assert "--data says" in refused("train", scene, "--data", scene, "--out", out)
+    assert "source.classes" in refused("train", scene, "--positive", "a", "--out", out)
+    assert "no such file or folder" in refused("train", tmp_path / "gone", "--set", "seed=1", "--out", out)
     shutil.rmtree(own_run / "features")
     assert "hda-mil features" in refused("train", own_run, "--out", out)
     assert (notes.read_text(), out.exists()) == ("mine", False)
@@ -201,6 +221,24 @@ def test_auto_keeps_its_own_decision_for_bags():
     model = hda_mil.train(hda_mil.BagData(bags, labels, np.arange(16)))
     new_bags, _, _ = planted(seed=1, positive=5, negative=5)
     np.testing.assert_allclose(model.predict_proba(new_bags), AutoMIL().fit(bags, labels).predict_proba(new_bags))
+
+
+def test_auto_counts_held_out_bags_and_warns_of_chance():
+    bags, labels, _ = planted(concept=0, features=50, size=2, positive=100, negative=100)
+    with pytest.warns(UserWarning, match="hardly better than chance"):
+        model = hda_mil.train(hda_mil.BagData(bags, labels, np.arange(200)))
+    assert (model.held_out.positives, model.held_out.negatives) == (100, 100)
+    assert hda_mil.train(table(), positive="tumour").held_out.balanced_accuracy >= 0.9
+
+
+def test_settings_whose_wild_scores_flatten_the_sigmoid_lose_to_tame_ones():
+    positive = np.arange(400) % 2 == 0
+    noise = np.random.RandomState(0).normal(size=400)
+    tame, wild = noise + positive, noise + 2 * positive
+    wild[1] = 500
+    assert calibrated_loss(wild, positive) == pytest.approx(np.log(2), abs=0.01)
+    assert calibrated_loss(tame, positive) == pytest.approx(0.58, abs=0.04)  # of Gaussians one deviation apart
+    assert calibrated_loss(7 * tame - 40, positive) == pytest.approx(calibrated_loss(tame, positive))
 
 
 def test_walkers_test_cameras_are_judged_well_with_the_defaults(shared, tmp_path):

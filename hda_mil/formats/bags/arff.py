@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from hda_mil.errors import InputError
-from hda_mil.formats.bag_data import Array, BagData, bag_names, binary_labels, class_names
+from hda_mil.formats.bag_data import Array, BagData, NamedBags, bag_names, binary_labels, class_names
 from hda_mil.formats.bags.arff_syntax import Attribute, read_attributes, read_row
 from hda_mil.formats.bags.columns import Choices, Columns
 from hda_mil.formats.bags.id_columns import is_id_heading
@@ -46,14 +46,16 @@ def read_arff(path: Path, text: str, choices: Choices) -> BagData:
     label_cells = ["0"] * len(bag) if label is None else cells(label)
     labels = binary_labels(path, label_cells, choices.positive)
     features = read_features(rows, columns, [i for i in columns.unused() if i < len(inner)], bag, labels)
-    X = _with_indicators(features.X, [inner[i] for i in features.positions])
+    attributes = [inner[i] for i in features.positions]
+    X = _with_indicators(features.X, attributes)
     groups = None if columns.group is None else bag_names(cells(columns.group))
     names = bag_names([values[0] for _, values in bags])
     keys = names[bag] if len(np.unique(names)) == len(names) else bag + 1
     data = BagData.from_rows(path, X, keys, labels, group=groups)
     used = {*features.positions, len(inner), len(inner) + 1, label, columns.group}
     left_out = columns.names(i for i in range(len(columns.headings)) if i not in used)
-    return replace(data, bag_ids=names, left_out=left_out, classes=class_names(label_cells, labels))
+    named = NamedBags(data.bags, (name for attribute in attributes for name in _column_names(attribute)))
+    return replace(data, bags=named, bag_ids=names, left_out=left_out, classes=class_names(label_cells, labels))
 
 
 def write_arff(file: BinaryIO, data: BagData) -> None:
@@ -120,9 +122,21 @@ def _has_words(attribute: Attribute) -> bool:
     return not all(map(is_number, attribute.values))
 
 
+def _is_unordered(attribute: Attribute) -> bool:
+    return len(attribute.values) > 2 and _has_words(attribute)
+
+
+def _column_names(attribute: Attribute) -> list[str]:
+    """A column that stands for words is named for the word that gives it a 1."""
+    if not _has_words(attribute):
+        return [attribute.name]
+    words = attribute.values if _is_unordered(attribute) else attribute.values[-1:]
+    return [f"{attribute.name}={word}" for word in words]
+
+
 def _with_indicators(X: Array, attributes: list[Attribute]) -> Array:
     """Three or more words have no order, so such an attribute becomes a column of 0 and 1 for each."""
-    unordered = [len(attribute.values) > 2 and _has_words(attribute) for attribute in attributes]
+    unordered = list(map(_is_unordered, attributes))
     if not any(unordered):
         return X
     blocks = [

@@ -8,7 +8,7 @@ import numpy as np
 
 from hda_mil.core.labels import meaning
 from hda_mil.errors import InputError
-from hda_mil.formats.bag_data import BagData, bag_names
+from hda_mil.formats.bag_data import BagData, NamedBags, bag_names
 from hda_mil.formats.bags.columns import Choices, Columns
 from hda_mil.formats.bags.id_columns import is_index_heading
 from hda_mil.formats.bags.numbers import is_number
@@ -50,6 +50,8 @@ def bags_from_table(rows: Rows, headings: list[str], choices: Choices) -> BagDat
     if not choices.with_labels:
         arrays["bag_label"] = np.zeros(len(features.X), int)
     data = BagData.from_columns(rows.path, {"X": features.X, **arrays}, choices.positive)
+    if any(headings):
+        data = replace(data, bags=NamedBags(data.bags, (headings[i] for i in features.positions)))
     return replace(data, left_out=columns.names(set(range(rows.width)) - {*roles.values(), *features.positions}))
 
 

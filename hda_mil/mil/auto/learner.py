@@ -42,6 +42,8 @@ class AutoMIL(InstanceClassifier):
     ----------
     member_aucs_ : dict
         Each member's out-of-fold bag AUC, by name.
+    held_out_scores_ : ndarray of shape (bags,)
+        Each training bag's score, from members that were fitted without it.
     committee_ : Committee
         The members, fitted to all training bags.
     decision_ : Decision
@@ -83,6 +85,7 @@ class AutoMIL(InstanceClassifier):
         self.committee_ = Committee.fit(cache, positive, settings)
         held_out = held_out_votes(cache, positive, groups, settings)
         self.decision_ = Decision.fit(held_out, cache.bags, positive)
+        self.held_out_scores_ = self.decision_.score_bags(held_out, cache.bags)
 
         of_bags = [*map(cache.bags.max, held_out.of_instances), *held_out.of_bags]
         aucs = [float(roc_auc_score(positive, of_member)) for of_member in of_bags]
