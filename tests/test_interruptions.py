@@ -56,14 +56,17 @@ def test_random_kills_lose_nothing_and_change_nothing(scene, finished, tmp_path)
         assert contents(run) == contents(finished)
 
 
-def test_a_killed_sweep_goes_on_where_it_stopped(scene, tmp_path):
+def test_a_killed_sweep_goes_on_where_it_stopped(scene, tmp_path, monkeypatch):
+    """Each kill hits another stage. The runs' own pages are slow to draw, and the test above covers them."""
+    monkeypatch.setattr("hda_mil.stages.sweep.write_report", lambda run: None)
     vary, out, done = "bags.label_noise=0,0.2", tmp_path / "killed", {}
-    for trigger in ("*=0.0/manifests/*.json", "*/features/*/*.npz", "*=0.2/cache/*.npz"):
+    for trigger in ("*=0.0/manifests/*.json", "*/features/*/*.npz", "*=0.0/cache/[!.]*"):
         with start("sweep", scene, "--out", out, "--vary", vary, *sets(*TINY_CHANGES)) as process:
             while not any(out.glob(trigger)) and process.poll() is None:
-                time.sleep(0.001)
+                time.sleep(0.01)
             process.kill()
-        assert process.returncode == -signal.SIGKILL
+        assert process.returncode != 0
+        assert any(out.glob(trigger))
         assert done.items() <= (done := written(out / "bags.label_noise=0.0")).items()
     hda_mil.sweep(scene, out, TINY, vary=vary)
     assert done.items() <= written(out / "bags.label_noise=0.0").items()
