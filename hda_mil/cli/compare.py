@@ -20,7 +20,7 @@ def compare(runs: tuple[Path, ...], out: Path, overwrite: bool) -> None:
 
 def print_comparison(out: Path) -> None:
     """The answer of the comparison in `out`."""
-    from hda_mil.stages.compare import ANSWER
+    from hda_mil.report.figure_names import ANSWER_FILE
     from hda_mil.stages.report import PAGE
 
-    click.echo(f"{(out / ANSWER).read_text('utf-8')}\nReport: {out / PAGE}")
+    click.echo(f"{(out / ANSWER_FILE).read_text('utf-8')}\nReport: {out / PAGE}")

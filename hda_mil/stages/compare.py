@@ -13,6 +13,7 @@ from hda_mil.evaluation.across_runs.runs import DATA, Run, joined_results
 from hda_mil.evaluation.across_runs.sameness import data_numbers
 from hda_mil.evaluation.stored import StoredStudy
 from hda_mil.formats.data_frames import render_frame
+from hda_mil.report.figure_names import ANSWER_FILE
 from hda_mil.run.folder import RECORD, RunFolder, StrPath
 from hda_mil.run.ledger import Ledger, claimed_for
 from hda_mil.run.record import Entry
@@ -20,10 +21,9 @@ from hda_mil.run.staleness import current_results, has_own_features
 from hda_mil.stages.report import PAGE, _stored_study
 from hda_mil.system.files import fingerprint
 
-ANSWER = "answer.txt"
-
 _MARKER = "compare.json"
 _RESULTS = "results.csv"
+_TABLES = ("results", "bag_scores", "window_scores")
 
 
 class _Opened(NamedTuple):
@@ -108,7 +108,7 @@ def _open(path: Path) -> _Opened:
         if has_own_features(folder):
             settings["features.kind"] = "function"
         data_name = Path(folder.record.data or "").name
-        return _Opened(settings, _stored_study(folder), checksums, data_name, folder.data_folders())
+        return _Opened(settings, _stored_study(folder, _TABLES), checksums, data_name, folder.data_folders())
 
 
 def _data_names(opened: Sequence[_Opened], names: Sequence[str]) -> list[str]:
@@ -138,4 +138,4 @@ def _render(runs: Sequence[Run], results: pd.DataFrame) -> dict[str, bytes | str
     comparison = compute_comparison(runs)
     answer = comparison_answer(comparison)
     page, files = comparison_files(comparison, answer)
-    return files | {_RESULTS: render_frame(results), ANSWER: f"{answer}\n", PAGE: page}
+    return files | {_RESULTS: render_frame(results), ANSWER_FILE: f"{answer}\n", PAGE: page}
