@@ -85,11 +85,13 @@ def test_several_formats_are_listed(shared, refused):
 def test_coco50_runs_with_no_picture_in_both_parts(shared, tmp_path, cli):
     flaws = [flaw for found in boxes(shared / "coco50").values() for _, flaw in found]
     assert (len(flaws), flaws.count("crowd")) == (99, 3)
-    assert "pictures in train2017" in cli("run", shared / "coco50", "--out", tmp_path, *sets(*FEW, "replicates=3"))
-    used = {path: set(pd.read_csv(path).frame) for path in tmp_path.glob("manifests/*/*.csv")}
-    train, test = (set().union(*(v for k, v in used.items() if k.stem.startswith(part))) for part in ("train", "test"))
-    assert train
-    assert not train & test
+    assert "own split of train2017" in cli("run", shared / "coco50", "--out", tmp_path, *sets(*FEW, "replicates=3"))
+    for number in range(3):
+        used = {path.stem: set(pd.read_csv(path).frame) for path in tmp_path.glob(f"manifests/*-0{number}/*.csv")}
+        test = used.pop("testing")
+        train = set().union(*used.values())
+        assert train
+        assert not train & test
     assert cli("verify", tmp_path).startswith("OK")
 
 
