@@ -159,17 +159,18 @@ def test_one_rate_and_one_replicate_have_no_slopes_means_or_growth(scene, tmp_pa
 
 
 def write_stills(folder, count):
-    """Pictures of noise, every other one with a white square, in YOLO's format."""
+    """Pictures of noise, every other one with a white square, in YOLO's format. Half of them are for testing."""
     random = np.random.RandomState(0)
-    (folder / "images").mkdir(parents=True)
-    (folder / "labels").mkdir()
+    for name in ("images/train", "images/val", "labels/train", "labels/val"):
+        (folder / name).mkdir(parents=True)
     (folder / "classes.txt").write_text("person\n")
     for number in range(count):
         pixels = np.kron(random.randint(90, size=(12, 16, 3)), np.ones((10, 10, 1))).astype(np.uint8)
         if number % 2:
             pixels[30:90, 10:70] = 255
-        Image.fromarray(pixels).save(folder / f"images/p{number}.png")
-        (folder / f"labels/p{number}.txt").write_text("0 0.25 0.5 0.375 0.5\n" if number % 2 else "")
+        part = "train" if number < count / 2 else "val"
+        Image.fromarray(pixels).save(folder / f"images/{part}/p{number}.png")
+        (folder / f"labels/{part}/p{number}.txt").write_text("0 0.25 0.5 0.375 0.5\n" if number % 2 else "")
 
 
 def test_six_easy_pictures_a_class_give_no_certainty(tmp_path):
