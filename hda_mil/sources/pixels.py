@@ -20,7 +20,9 @@ from hda_mil.sources.readers import reader
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.tree import Tree, inside, numbered_pictures
 
-FrameKey = TypeVar("FrameKey")
+FrameKey = TypeVar("FrameKey", int, str)
+
+_PASSING_COST = 0.1  # of a frame that is decoded on the way to another, where one that is used costs 1
 
 
 class VideoSource(BaseModel):
@@ -78,13 +80,17 @@ def reading_order(place: tuple[str, str]) -> tuple[str, int, str]:
 def decoding_runs(
     frames: Iterable[FrameKey], start_for: Callable[[FrameKey], object], length: int
 ) -> Iterator[list[FrameKey]]:
-    """Runs of about `length` frames. Frames that follow one key frame stay together, so that none is decoded twice."""
+    """Runs with about the work of `length` frames. Frames that follow one key frame stay together."""
     run: list[FrameKey] = []
-    for _, together in groupby(frames, key=start_for):
+    passed = 0
+    for start, group in groupby(frames, key=start_for):
+        together = list(group)
         run.extend(together)
-        if len(run) >= length:
+        if isinstance(start, int):  # a frame of a video
+            passed += int(together[-1]) + 1 - start - len(together)
+        if len(run) + _PASSING_COST * passed >= length:
             yield run
-            run = []
+            run, passed = [], 0
     if run:
         yield run
 

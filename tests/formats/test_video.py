@@ -3,6 +3,7 @@
 import pickle
 import re
 import struct
+from contextlib import suppress
 from fractions import Fraction
 
 import av
@@ -16,7 +17,7 @@ from hda_mil import InputError
 from hda_mil.features.plan import plan_sets
 from hda_mil.formats.video.decoder import Decoder
 from hda_mil.formats.video.files import open_video
-from hda_mil.sources.pixels import VideoSource, open_frames
+from hda_mil.sources.pixels import VideoSource, decoding_runs, open_frames
 from hda_mil.sources.settings import SourceSettings
 
 COUNT = 120
@@ -111,13 +112,53 @@ def test_a_late_frame_is_not_decoded_from_the_start(films, name, monkeypatch):
     assert min(decoded) > 80
 
 
+def unreferenced_frames(path):
+    """Those that FFmpeg leaves out when it is told to."""
+    with av.open(str(path)) as container:
+        container.streams.video[0].codec_context.skip_frame = "NONREF"
+        return COUNT - len(list(container.decode(video=0)))
+
+
+@pytest.mark.parametrize("name", ["h264.mp4", "h264.mkv", "h264.MTS", "h264.avi"])
+def test_frames_that_nothing_refers_to_are_decoded_only_if_wanted(tmp_path, name, monkeypatch):
+    path = film(tmp_path / name, options=B_FRAMES | {"g": "250"})
+    video = open_video(path).only([COUNT - 1])
+    decoded, decode = [], Decoder.decode
+    monkeypatch.setattr(Decoder, "decode", lambda self, n, packet: decoded.append(n) or decode(self, n, packet))
+    assert_same(list(video.read([COUNT - 1])), played(path)[-1:])
+    assert len(decoded) <= COUNT - unreferenced_frames(path) + 1 < 0.6 * COUNT  # the file's last packet is decoded
+
+
+@pytest.mark.parametrize("damaged", [49, 50])
+def test_a_frame_that_wrongly_says_that_nothing_refers_to_it_is_not_skipped(films, tmp_path, damaged, monkeypatch):
+    """Packet 49 is a P-frame, and 50 the B-frame from which the next two are predicted."""
+    path, _ = films["h264.mp4"]
+    content = bytearray(path.read_bytes())
+    head = packets(path)[damaged][0] + 4
+    assert content[head] == 0x41
+    content[head] = 0x01
+    (tmp_path / "v.mp4").write_bytes(content)
+    video = open_video(tmp_path / "v.mp4").only([59])
+    decoded, decode = [], Decoder.decode
+    monkeypatch.setattr(Decoder, "decode", lambda self, n, packet: decoded.append(n) or decode(self, n, packet))
+    with suppress(InputError):
+        list(video.read([59]))
+    assert damaged in decoded
+
+
+def test_few_frames_far_from_their_key_frames_make_several_tasks():
+    frames = range(199, 2000, 200)
+    runs = decoding_runs(frames, lambda frame: frame - frame % 200, 32)
+    assert list(runs) == [[first, first + 200] for first in frames[::2]]
+
+
 def test_tasks_part_a_video_at_its_key_frames(films):
     path, _ = films["h264.mp4"]
     reader = open_frames(path.parent, "v", VideoSource(pixels=path.name, size=SIZE), SourceSettings())
     zeros = np.zeros(COUNT, int)
     rows = {"sequence": ["v"] * COUNT, "frame": list(map(str, range(COUNT))), "x": zeros, "y": zeros}
     rows |= dict.fromkeys(("bag_id", "bag_label", "instance_label", "group"), zeros)
-    plan = plan_sets([rows], {"v": reader})
+    plan = plan_sets([np.rec.fromarrays(list(rows.values()), names=list(rows))], {"v": reader})
     assert [int(task.frames[0]) for task in plan.tasks] == [0, 36, 72, 108]
     assert [task.first for task in plan.tasks] == [0, 36, 72, 108]
 

@@ -5,7 +5,7 @@ on the frame, so a frame that goes missing is noticed whatever the file's own ti
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -17,6 +17,7 @@ from av.stream import Disposition
 
 from hda_mil.errors import InputError
 from hda_mil.formats.pictures import check_size, decode
+from hda_mil.formats.video.skipping import in_between, is_unreferenced
 
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -95,36 +96,43 @@ class Decoder:
     def demux(self) -> Iterator[Packet]:
         return (packet for packet in self.container.demux(self.stream) if packet.size)
 
-    def frames(self, stretch: Stretch, last: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """The stretch's frames up to frame `last`, with their numbers.
+    def frames(self, stretch: Stretch, wanted: Collection[int]) -> Iterator[av.VideoFrame]:
+        """The stretch's frames with these numbers, in rising order.
 
         Each is held back until those that it may be predicted from have also come out whole.
         """
-        expected = deque(stretch.packets[: last + 1 - stretch.first])
-        last_needed = max(expected)
+        needed = stretch.packets[: max(wanted) + 1 - stretch.first]
+        kept = {needed[number - stretch.first] for number in wanted}
+        last_needed = max(needed)
         end = min((packet for packet in stretch.packets if packet > last_needed), default=stretch.end)
         members = set(stretch.packets)
+        spare = in_between(stretch.packets) - kept if self.codec.name == "h264" else set()
+        skipped: set[int] = set()
+        expected = (each for each in enumerate(needed, stretch.first) if each[1] not in skipped)
         number = stretch.first
         held: deque[tuple[int, av.VideoFrame]] = deque()
         try:
-            for frame in self._decode(stretch.key, end):
+            for frame in self._decode(stretch.key, end, spare, skipped):
                 is_first = number == stretch.first
                 if is_first and frame.pts not in members:
                     continue  # it is shown before the key frame, and belongs to the stretch before
                 if frame.is_corrupt or (is_first and stretch.first > 0 and not frame.key_frame):
                     raise DamageError(number)
-                if expected:
-                    if frame.pts != expected.popleft():
+                if due := next(expected, None):
+                    number, packet = due
+                    if frame.pts != packet:
                         raise DamageError(number)
-                    held.append((number, frame))
+                    if packet in kept:
+                        held.append((number, frame))
                     number += 1
-                if len(held) > (MAX_REORDERING if self.codec.has_b_frames else 0) and expected:
-                    yield held.popleft()
+                delay = MAX_REORDERING if self.codec.has_b_frames else 0
+                while held and held[0][0] + delay < number < stretch.first + len(needed):
+                    yield held.popleft()[1]
         except (av.FFmpegError, InputError) as error:
             raise DamageError(number) from error
-        if expected:
+        if next(expected, None):
             raise DamageError(number)
-        yield from held
+        yield from (frame for _, frame in held)
 
     def decode(self, number: int, packet: Packet) -> list[av.VideoFrame]:
         """The frames that are ready after this packet. Each has the number of its own packet as `pts`."""
@@ -141,13 +149,19 @@ class Decoder:
                 raise InputError(f"{self.path}: a packet holds a run of zeros that no encoder writes.")
             decode(bytes(packet), str(self.path))  # a flat picture may hold them too, so libjpeg is asked
 
-    def _decode(self, key: Key, end: int) -> Iterator[av.VideoFrame]:
+    def _decode(self, key: Key, end: int, spare: set[int], skipped: set[int]) -> Iterator[av.VideoFrame]:
+        """Of the `spare` packets, those that no frame refers to are not decoded, but added to `skipped`."""
         self._go_to(key)
         if self.codec.is_open:
             self.codec.flush_buffers()
         while self._next < end and (packet := next(self._packets, None)) is not None:
+            number = self._next
             self._next += 1
-            yield from self.decode(self._next - 1, packet)
+            if number in spare and is_unreferenced(bytes(packet), self.codec.extradata):
+                self._check(packet)
+                skipped.add(number)
+            else:
+                yield from self.decode(number, packet)
         yield from self.codec.decode(None)
 
     def _go_to(self, key: Key) -> None:

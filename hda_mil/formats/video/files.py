@@ -98,10 +98,9 @@ class VideoFile:
         done = 0
         while done < len(run):
             try:
-                for number, frame in decoder.frames(stretch, run[-1]):
-                    if number == run[done]:
-                        done += 1
-                        yield frame
+                for frame in decoder.frames(stretch, run[done:]):
+                    done += 1
+                    yield frame
             except DamageError as damage:
                 if damage.frame > stretch.first or stretch.first == 0:
                     raise self._damaged(run[done], damage.frame) from damage

@@ -207,7 +207,7 @@ def _starts(path: Path, stretch: Stretch, count: int) -> bool:
     """Whether the stretch's first `count` frames come out of the decoder as the index says."""
     with opened(path) as decoder:
         try:
-            list(decoder.frames(stretch, stretch.first + count - 1))
+            list(decoder.frames(stretch, range(stretch.first, stretch.first + min(count, len(stretch.packets)))))
         except DamageError:
             return False
     return True
