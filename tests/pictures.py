@@ -1,4 +1,4 @@
-"""Pictures for tests of what is a copy."""
+"""Pictures that look like photographs, and small data sets of them."""
 
 import cv2
 import numpy as np
@@ -15,3 +15,23 @@ def photograph(seed, size=(192, 128)):
 def save(image, path, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     image.save(path, **options)
+
+
+def write_spotted(folder, count=24):
+    """Pictures in `images/`, of which every other has a red square. Return each one's name and its square, or None."""
+    squares = {}
+    for number in range(count):
+        picture, name = photograph(number, (96, 64)), f"{number}.png"
+        squares[name] = (number, 10, number + 40, 50) if number % 2 else None
+        if squares[name]:
+            picture.paste("red", squares[name])
+        save(picture, folder / "images" / name)
+    return squares
+
+
+def write_masks(folder, squares):
+    for name, square in squares.items():
+        mask = Image.new("L", (96, 64))
+        if square:
+            mask.paste(255, square)
+        save(mask, folder / "masks" / name)

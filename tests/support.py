@@ -21,6 +21,11 @@ SMALL_CHANGES = (
 SMALL = Recipe().changed(*SMALL_CHANGES)
 TINY_CHANGES = (*SMALL_CHANGES, "replicates=1", "bags.rates=0.5", "evaluate.kernels=linear", "evaluate.methods=MI-SVM")
 TINY = Recipe().changed(*TINY_CHANGES)
+SPOTTED_CHANGES = (  # for the pictures of `write_spotted`
+    *("replicates=1", "bags.window=20", "bags.size=4", "bags.rates=0.5", "bags.test_rates=0.5"),
+    *("bags.train=6,6", "bags.test=3,3", "evaluate.kernels=linear", "evaluate.methods=MI-SVM"),
+)
+SPOTTED = Recipe().changed(*SPOTTED_CHANGES)
 
 
 def sets(*changes):

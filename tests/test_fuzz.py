@@ -1,4 +1,4 @@
-"""Damage to any file that we parse gives a result or our own error. `HDA_MIL_FUZZ` sets the number of trials."""
+"""Damage to any file that we parse gives a result or our own error."""
 
 import base64
 import os
@@ -14,6 +14,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 import hda_mil
 from hda_mil.formats.manifest import read_manifest
@@ -21,24 +22,9 @@ from hda_mil.formats.video.seq import SeqFile, write_seq
 from hda_mil.manifests.index import read_index
 from hda_mil.run.folder import RunFolder
 from hda_mil.run.variants import load_base, variants
+from tests.damage import TRIALS, damaged, damaged_file
 from tests.support import ROOT
 
-TRIALS = int(os.environ.get("HDA_MIL_FUZZ", "150"))
-TOKENS = [
-    b"",
-    b"-1",
-    b"0",
-    b"1e999",
-    b"1e300",
-    b"nan",
-    b"9" * 30,
-    b"9" * 9,
-    b"\0",
-    b"\xff\xff\xff\x7f",
-    "²".encode(),
-    b"null",
-]
-TOKENS += [*(bytes([mark]) for mark in b"\"',;\n[{<.=% /"), b"[" * 2000, b"../x", b"[]"]
 VOC = "<name>person</name><bndbox><xmin>1</xmin><ymin>2</ymin><xmax>90</xmax><ymax>80</ymax></bndbox>"
 CVAT = 'occluded="0" xtl="1" ytl="2" xbr="90" ybr="80" rotation="0"'
 OUTLINES = [
@@ -76,26 +62,16 @@ ANNOTATIONS = {
     "seqinfo.ini": "[Sequence]\nimDir=img1\nseqLength=1\nimWidth=99\nimHeight=99\n",
     "stills.csv": "file,width,height,class,xmin,ymin,xmax,ymax,visibility\n1.png,99,99,person,1,2,90,80,1\n",
     "labels.csv": "file,label,split,group\n1.png,person,train,a\n",
+    "bare-labels.tsv": "img1/1.png\tperson\n",
+    "many-labels.csv": 'Labels of May\nid;category;is_valid\n1;"person,dog";False\n',
     "clips.csv": "frame,track,x,y,w,h\n0,1,1,2,90,80\n",
 }
 COMPANIONS = {"labels/1.txt": "data.yaml", "data.yaml": "labels/1.txt", "seqinfo.ini": "gt/gt.txt"}
 OTHERS = ["bags.csv", "bags.arff", "video.seq", "manifest.csv", "recipe.toml", "index.json", "run.json"]
-OTHERS += ["masks/1.png", "masks/1.bmp", "bags.model"]
-
-
-def damaged(content, draws):
-    for _ in range(draws.randint(1, 3)):
-        at = draws.randrange(len(content) + 1)
-        words = list(re.finditer(rb"[\w.]+", content))
-        if words and draws.random() < 0.6:
-            word = draws.choice(words)
-            content = content[: word.start()] + draws.choice(TOKENS) + content[word.end() :]
-        else:
-            token = draws.choice(TOKENS)
-            content = draws.choice(
-                [content[:at], content[:at] + token + content[at + len(token) :], content + content[at:]]
-            )
-    return content
+OTHERS += ["bags.model"]
+MASK_MODES = {"masks/1.png": "L", "masks/1.bmp": "L", "masks/1.gif": "P", "masks/1.tif": "I;16"}
+MASK_MODES |= {"masks/1_mask.png": "P", "masks/1_gt.png": "RGBA", "masks/1_mask.tif": "1", "masks/1.webp": "RGB"}
+OTHERS += MASK_MODES
 
 
 def lay_out(folder, name):
@@ -108,10 +84,11 @@ def lay_out(folder, name):
             (folder / each).parent.mkdir(exist_ok=True)
             (folder / each).write_text(ANNOTATIONS[each])
         return lambda: hda_mil.inspect(folder)
-    if name.startswith("masks/"):
+    if name in MASK_MODES:
         path.parent.mkdir()
-        cv2.imwrite(str(folder / "1.jpg"), np.zeros((8, 8), np.uint8))
-        cv2.imwrite(str(path), np.eye(8, dtype=np.uint8))
+        cv2.imwrite(str(folder / "1.jpg"), np.zeros((64, 64), np.uint8))
+        mask = Image.fromarray(np.pad(np.full((56, 56), 255, np.uint8), 4))
+        mask.convert(MASK_MODES[name]).save(path, lossless=True)
         return lambda: hda_mil.inspect(folder)
     if name == "video.seq":
         with path.open("wb") as file:
@@ -155,7 +132,7 @@ def fuzz(top):
         read()
         sound = (folder / name).read_bytes()
         for _ in range(TRIALS):
-            (folder / name).write_bytes(content := damaged(sound, draws))
+            (folder / name).write_bytes(content := damaged_file(name, sound, draws))
             try:
                 with suppress(hda_mil.InputError):
                     read()

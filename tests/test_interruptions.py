@@ -14,14 +14,39 @@ import pytest
 import hda_mil
 from hda_mil.run.folder import RunFolder
 from hda_mil.system.lock import locked
-from tests.support import SMALL, SMALL_CHANGES, TINY, TINY_CHANGES, contents, sets
+from tests.pictures import write_masks, write_spotted
+from tests.support import ROOT, SMALL, SMALL_CHANGES, SPOTTED, SPOTTED_CHANGES, TINY, TINY_CHANGES, contents, sets
 
 KILLS = int(os.environ.get("HDA_MIL_KILLS", "6"))
+DIE_WHILE_SAVING = """
+import resource, signal
+from hda_mil.cli import main
+from hda_mil.models import file
+
+def save_arrays(*arguments, save=file.save_arrays):
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+    save(*arguments)
+
+file.save_arrays = save_arrays
+main()
+"""
 
 
 def start(*arguments, **options):
     command = [sys.executable, "-m", "hda_mil", *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8", **options)
+
+
+def kill_at(folder, trigger, *arguments):
+    """Kill a command as soon as a file in `folder` matches `trigger`."""
+    with start(*arguments) as process:
+        while not (is_there := any(folder.glob(trigger))) and process.poll() is None:
+            time.sleep(0.001)
+        process.kill()
+    assert is_there
+    assert process.returncode != 0
 
 
 def visible(run):
@@ -61,12 +86,7 @@ def test_a_killed_sweep_goes_on_where_it_stopped(scene, tmp_path, monkeypatch):
     monkeypatch.setattr("hda_mil.stages.sweep.write_report", lambda run: None)
     vary, out, done = "bags.label_noise=0,0.2", tmp_path / "killed", {}
     for trigger in ("*=0.0/manifests/*.json", "*/features/*/*.npz", "*=0.0/cache/[!.]*"):
-        with start("sweep", scene, "--out", out, "--vary", vary, *sets(*TINY_CHANGES)) as process:
-            while not any(out.glob(trigger)) and process.poll() is None:
-                time.sleep(0.01)
-            process.kill()
-        assert process.returncode != 0
-        assert any(out.glob(trigger))
+        kill_at(out, trigger, "sweep", scene, "--out", out, "--vary", vary, *sets(*TINY_CHANGES))
         assert done.items() <= (done := written(out / "bags.label_noise=0.0")).items()
     hda_mil.sweep(scene, out, TINY, vary=vary)
     assert done.items() <= written(out / "bags.label_noise=0.0").items()
@@ -74,15 +94,65 @@ def test_a_killed_sweep_goes_on_where_it_stopped(scene, tmp_path, monkeypatch):
     assert contents(out) == contents(tmp_path / "unbroken")
 
 
+@pytest.mark.parametrize("scheme", ["controlled", "grid"])
+def test_killed_stages_on_masks_go_on_to_the_same_files(tmp_path, scheme):
+    data, run, unbroken = tmp_path / "data", tmp_path / "killed", tmp_path / "unbroken"
+    write_masks(data, write_spotted(data))
+    changes = (*SPOTTED_CHANGES, "replicates=4", f"bags.scheme={scheme}")
+    recipe = hda_mil.Recipe().changed(*changes)
+    hda_mil.build(data, unbroken, recipe)
+    hda_mil.extract_features(unbroken)
+
+    def check_nothing_is_half_written():
+        left = visible(run)
+        del left["run.json"]
+        assert left.items() <= contents(unbroken).items()
+
+    kill_at(run, "manifests/*/*", "build", data, "--out", run, *sets(*changes))
+    check_nothing_is_half_written()
+    hda_mil.build(data, run, recipe)
+    kill_at(run, "features/*/*", "features", run)
+    check_nothing_is_half_written()
+    hda_mil.extract_features(run)
+    assert contents(run) == contents(unbroken)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs resource limits")
+def test_a_train_that_dies_while_saving_leaves_the_earlier_model(tmp_path):
+    """Saving is too quick to hit from outside. So the system kills the process, once the file passes a size."""
+    data, model = tmp_path / "data", tmp_path / "models/spots.model"
+    write_masks(data, write_spotted(data))
+    hda_mil.train(data, "set-kernel", model, recipe=SPOTTED)
+    earlier = model.read_bytes()
+    hda_mil.train(data, "MI-SVM", tmp_path / "unbroken.model", recipe=SPOTTED)
+    unbroken = (tmp_path / "unbroken.model").read_bytes()
+
+    arguments = ["train", data, "--method", "MI-SVM", "--out", model, "--overwrite", *sets(*SPOTTED_CHANGES)]
+    dying = subprocess.run([sys.executable, "-c", DIE_WHILE_SAVING, *map(str, arguments)], cwd=ROOT)
+    assert dying.returncode == -signal.SIGXFSZ
+    assert visible(model.parent) == {"spots.model": earlier}
+    assert model.with_name(".spots.model.partial").stat().st_size == 1000
+
+    hda_mil.train(data, "MI-SVM", model, recipe=SPOTTED, overwrite=True)
+    assert contents(model.parent) == {"spots.model": unbroken}
+
+
+def test_a_killed_train_leaves_its_run_as_it_was(own_run, scene_model, tmp_path):
+    """The run's lock shows that the work has begun."""
+    before, model = contents(own_run), tmp_path / "killed.model"
+    (own_run / ".hda-mil.lock").unlink(missing_ok=True)
+    kill_at(own_run, ".hda-mil.lock", "train", own_run, "--method", "MI-SVM", "--out", model)
+    assert not model.exists()
+    hda_mil.train(own_run, "MI-SVM", model)
+    assert model.read_bytes() == scene_model.read_bytes()
+    assert contents(own_run) == before
+
+
 @pytest.mark.parametrize("trigger", [".predictions.csv.partial", "heatmaps/.*.partial", "heatmaps/[0-9]*.jpg"])
 def test_a_killed_predict_leaves_nothing_half_written(scene, scene_model, tmp_path, trigger):
     videos, out = sorted(scene.rglob("*.seq")), tmp_path / "killed"
     hda_mil.predict(scene_model, videos, tmp_path / "all", heat_maps="all")
-    with start("predict", scene_model, *videos, "--out", out, "--heat-maps", "all") as process:
-        while not any(out.glob(trigger)) and process.poll() is None:
-            time.sleep(0.001)
-        process.kill()
-    assert process.returncode != 0
+    kill_at(out, trigger, "predict", scene_model, *videos, "--out", out, "--heat-maps", "all")
     left = visible(out)
     del left["predict.json"]
     assert left.items() <= visible(tmp_path / "all").items()

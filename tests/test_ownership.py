@@ -19,6 +19,7 @@ import hda_mil
 from hda_mil import InputError
 from hda_mil.run import versions
 from hda_mil.system import lock
+from tests.pictures import photograph, save
 from tests.support import SMALL, SMALL_CHANGES, contents, edit, sets
 
 SEQUENCES = int(os.environ.get("HDA_MIL_SEQUENCES", "6"))
@@ -33,6 +34,7 @@ OUTPUT_NAMES = [
     *("results.csv", "sets.csv", "report.html", "recipe.toml", "index.csv", "figures/windows.png"),
     *("tables/table-1.csv", "features/replicate-00/training-25.npz", "manifests/replicate-01/testing.csv"),
     *("replicate-00/testing.csv", "replicate-00/testing/features/0.npy", "crops/000/000001.png", "kept/1/results.csv"),
+    *("answer.txt", "predictions.csv", "heatmaps/000001-still.jpg", "my.model", "seed=1/results.csv"),
 ]
 
 pytestmark = pytest.mark.filterwarnings("ignore:Moved")
@@ -49,8 +51,9 @@ def own_rows(path, method="mine"):
 class User:
     """Runs commands at random in `top`, and leaves files everywhere."""
 
-    def __init__(self, top, draws):
+    def __init__(self, top, draws, model):
         self.top, self.draws, self.data, self.run = top, draws, top / "data", top / "run"
+        self.model = model
         self.planted = {}  # by path: these must stay where they are
         self.work = set()  # edits, and what their own code made: these must stay somewhere
         self.scores = []  # of their own estimator
@@ -115,6 +118,25 @@ class User:
         out, bags = self.draws.choice([self.top / "out", self.run]), self.run / "features/replicate-00/training-cl.npz"
         hda_mil.crossval(bags, "set-kernel", kernels="linear", folds=2, repeats=1, out=out, overwrite=True)
 
+    def compare(self):
+        self.evaluate()
+        hda_mil.compare([self.run], self.somewhere(), overwrite=self.draws.random() < 0.8)
+
+    def sweep(self):
+        vary = self.draws.choice(["seed=0,1", "seed=1,2"])
+        hda_mil.sweep(self.data, self.somewhere(), TINY, vary=vary, overwrite=self.draws.random() < 0.8)
+
+    def train(self):
+        self.features()
+        out = self.somewhere() / self.draws.choice(["my.model", "my.model", "notes.txt", "results.csv"])
+        hda_mil.train(self.run, "set-kernel", out, overwrite=self.draws.random() < 0.8)
+
+    def predict(self):
+        still, out = self.top / "new/still.png", self.draws.choice([self.top / "out", self.top / "out", self.run])
+        save(photograph(self.draws.randrange(2)), still)
+        heat_maps = self.draws.choice(["all", "none"])
+        hda_mil.predict(self.model, [still], out, heat_maps=heat_maps, overwrite=self.draws.random() < 0.8)
+
     def check(self):
         assert {path: path.read_bytes() for path in self.planted} == self.planted
         assert self.work <= set(contents(self.top).values())
@@ -123,16 +145,18 @@ class User:
         assert not list(self.top.rglob("*.partial"))
 
 
+@pytest.mark.filterwarnings("ignore:This model is hardly", "ignore:.*which a model cannot hold")
 @pytest.mark.parametrize("seed", range(SEQUENCES))
-def test_no_sequence_of_commands_loses_a_users_file(own_scene, seed):
+def test_no_sequence_of_commands_loses_a_users_file(own_scene, scene_model, monkeypatch, seed):
     def data_state():
         return {path: path.stat().st_mtime_ns for path in [own_scene, *own_scene.rglob("*")]}
 
+    monkeypatch.setattr("hda_mil.stages.sweep.write_report", lambda run: None)  # slow, and `user.report` covers it
     draws, before = random.Random(seed), data_state()
-    user = User(own_scene.parent, draws)
+    user = User(own_scene.parent, draws, scene_model)
     hda_mil.build(own_scene, user.run, TINY)
     commands = [user.build, user.features, user.evaluate, user.own_estimator, user.export] * 2
-    commands += [user.own_features, user.report, user.crossval]
+    commands += [user.own_features, user.report, user.crossval, user.compare, user.sweep, user.train, user.predict]
     succeeded = 0
     for _ in range(30):
         user.plant()

@@ -37,6 +37,8 @@ def read_mask_values(path: Path, as_grey: Palettes = Palettes.NONE) -> Values:
             return _values(image)
     except InputError:
         raise
+    except MemoryError as error:  # Pillow asks for as many bytes as a chunk of a PNG claims to have
+        raise InputError(f"{path}: is damaged, or too large for the free memory. Save it again as a PNG.") from error
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{path}: is not a mask that can be read ({error}). Save it again as a PNG.") from error
 
