@@ -55,7 +55,15 @@ class _Commands(click.Group):
 @click.version_option(hda_mil.__version__)
 @click.pass_context
 def main(context: click.Context) -> None:
-    """Build multiple-instance bags with a controlled share of positives, and see how learners respond to it."""
+    """Multiple-instance learning on labelled pictures and video.
+
+    \b
+    To see a study:     hda-mil demo --out runs/demo
+    To run your own:    inspect, then run (= build, features, evaluate, report)
+    To find things:     train, then predict
+
+    DATA is a folder of pictures or video with boxes, masks or class labels. RUN is the folder of one study.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console may lack γ
     context.with_resource(warnings.catch_warnings())
@@ -76,9 +84,9 @@ def demo(out: Path, overwrite: bool, jobs: int | None) -> None:
 @data_argument
 @recipe_option
 @set_option
-@click.option("--json", "as_json", is_flag=True, help="Print a list of objects.")
+@click.option("--json", "as_json", is_flag=True, help="Print only the counts, as JSON.")
 def inspect(data: Path, recipe: Path | None, changes: tuple[str, ...], as_json: bool) -> None:
-    """Count the frames, boxes and bags that DATA offers."""
+    """Count what DATA offers, and print a recipe that fits."""
     found = hda_mil.inspect(data, hda_mil.Recipe.load(recipe, changes))
     click.echo(json.dumps(found.sequences, indent=2) if as_json else inspection_text(found))
 
@@ -92,7 +100,7 @@ def inspect(data: Path, recipe: Path | None, changes: tuple[str, ...], as_json: 
 @overwrite_option
 @jobs_option
 def build(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **options: Any) -> None:
-    """Sample bags from DATA's annotations into manifests."""
+    """Draw bags from DATA, and list their windows in manifests."""
     from hda_mil.manifests.wording import split_text
 
     index, sets = hda_mil.build(data, out, hda_mil.Recipe.load(recipe, changes), **options)
@@ -116,7 +124,7 @@ def features(run: Path, data: Path | None, jobs: int | None) -> None:
 @jobs_option
 @scheduler_option
 def evaluate(run: Path, changes: tuple[str, ...], jobs: int | None) -> None:
-    """Select, train and score the learners on RUN's features."""
+    """Tune, train and score the learners on RUN's features."""
     hda_mil.evaluate(run, *changes, jobs=jobs)
     _print_tables(run)
 
@@ -131,7 +139,10 @@ def evaluate(run: Path, changes: tuple[str, ...], jobs: int | None) -> None:
 @jobs_option
 @scheduler_option
 def run(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **options: Any) -> None:
-    """Run every stage on DATA."""
+    """Run a whole study on DATA, from bags to report.
+
+    It does what build, features, evaluate and report do. Give it again to go on after a stop.
+    """
     hda_mil.run_study(data, out, hda_mil.Recipe.load(recipe, changes), **options)
     _print_study(out)
 
@@ -155,10 +166,10 @@ def verify(run: Path, data: Path | None, jobs: int | None) -> None:
 
 @main.command()
 @run_argument
-@click.option("--format", required=True, type=click.Choice(EXPORT_FORMATS, case_sensitive=False))
-@click.option("--out", type=PATH, required=True, metavar="DIR")
+@click.option("--format", required=True, type=click.Choice(EXPORT_FORMATS, case_sensitive=False), help="What to write.")
+@click.option("--out", type=PATH, required=True, metavar="DIR", help="Where the files go.")
 @moved_option
-@overwrite_option
+@click.option("--overwrite", is_flag=True, help="Replace another export, or write beside other files.")
 @jobs_option
 def export(run: Path, **options: Any) -> None:
     """Write RUN's bags for other tools."""

@@ -13,7 +13,10 @@ from hda_mil.cli.options import PATH
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="Where results.csv and report.html go.")
 @click.option("--overwrite", is_flag=True, help="Replace a comparison of other runs, or write beside other files.")
 def compare(runs: tuple[Path, ...], out: Path, overwrite: bool) -> None:
-    """Say which method is best over several runs, and which of their settings matter."""
+    """Say which method is best over runs, and what matters.
+
+    Each RUN must be evaluated. The settings in which the runs differ are found, and tested for their effect.
+    """
     hda_mil.compare(runs, out, overwrite=overwrite)
     print_comparison(out)
 

@@ -13,9 +13,11 @@ run_argument = click.argument("run", type=PATH)
 out_option = click.option("--out", type=PATH, required=True, metavar="RUN", help="The run folder.")
 moved_option = click.option("--data", type=PATH, metavar="DATA", help="Where the data is, if it has moved.")
 recipe_option = click.option("--recipe", type=PATH, metavar="FILE", help="Settings, in TOML.")
-set_option = click.option("--set", "changes", multiple=True, metavar="TABLE.KEY=VALUE", help="Change one setting.")
+set_option = click.option(
+    "--set", "changes", multiple=True, metavar="TABLE.KEY=VALUE", help="Change a setting. May be repeated."
+)
 jobs_option = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use. [default: all]")
-manifests_option = click.option("--manifests", type=PATH, metavar="DIR", help="Take these bags; do not sample.")
+manifests_option = click.option("--manifests", type=PATH, metavar="DIR", help="Use the bags of these manifests.")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace a run, or write beside other files.")
 scheduler_option = click.option(
     "--scheduler",

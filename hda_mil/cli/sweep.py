@@ -35,7 +35,7 @@ from hda_mil.cli.options import (
 @jobs_option
 @scheduler_option
 def sweep(data: Path, out: Path, recipe: Path | None, changes: tuple[str, ...], **options: Any) -> None:
-    """Make a run on DATA for each value of a setting, and compare them."""
+    """Run a study for each value of a setting, and compare them."""
     from hda_mil.run.variants import load_base
 
     base = load_base(recipe, changes, options["vary"])

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("source", type=PATH)
-@click.option("--method", default="auto", show_default=True, metavar="M", help="Any method but supervised.")
+@click.option("--method", default="auto", show_default=True, metavar="M", help="Such as MI-SVM, miles or abmil.")
 @click.option("--out", type=PATH, required=True, metavar="MODEL", help="The model's file.")
 @recipe_option
 @set_option
@@ -32,7 +32,11 @@ if TYPE_CHECKING:
 @jobs_option
 @scheduler_option
 def train(source: Path, recipe: Path | None, changes: tuple[str, ...], **options: Any) -> None:
-    """Make a model from a folder of data, a run or a file of bags."""
+    """Make a model from a folder of data, a run or a file of bags.
+
+    --recipe and --set are for a folder of data, --data for a run, and --positive, --group, --ignore and --keep for a
+    file of bags. Of class folders, name the positive one: --set source.classes=defect.
+    """
     settings = hda_mil.Recipe.load(recipe, changes) if recipe or changes else None
     model = hda_mil.train(source, recipe=settings, **options)
     click.echo(f"{_model_text(model)}\nModel: {options['out']}")

@@ -39,7 +39,7 @@ class NetworkFeatures(FeatureKind):
         ).format_map(identity)
 
     def describe(self, frames: Iterable[FrameWindows]) -> Vectors:
-        require_deep("A network's features")
+        require_deep("A pretrained network")
         from hda_mil.features.networks.embedder import embedder_for  # PyTorch is slow to import
 
         resolved = self._resolved
@@ -59,7 +59,7 @@ class NetworkFeatures(FeatureKind):
 
     @cached_property
     def _folder(self) -> Path:
-        require_deep("A network's features")
+        require_deep("A pretrained network")
         return find_network(self.settings.model)
 
     @cached_property
