@@ -3,6 +3,9 @@
 They are computed for one patch of a frame, with `MARGIN` pixels of context around it. Each plane is a flat array
 whose rows are `stride` apart, so that a step is one loop that the compiler can vectorise; what such a loop
 computes across the end of a row lands in the margin and is never read.
+
+A pixel's values do not depend on the patch, to the last bit. The six orientations are not stored: `share` gives each
+from the magnitude and the angle.
 """
 
 from typing import Any
@@ -10,14 +13,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hda_mil.features.rectangles import N_CHANNELS
 from hda_mil.formats.pictures import Pixels
 from hda_mil.system.compiled import compiled
 
 Floats = NDArray[np.float32]
 
 MARGIN = 7  # 1 to smooth, 1 to differentiate, 5 to normalise
-N_PLANES = N_CHANNELS + 4  # the last four are scratch
+MAGNITUDE, ANGLE = 3, 4  # the planes that follow L, U and V
+N_PLANES = 7  # the last two are scratch
 _ORIENTATIONS = 6
 
 _f = np.float32
@@ -38,38 +41,50 @@ def channels(pixels: Pixels) -> Floats:
     height, width = pixels.shape[:2]
     planes = np.zeros((N_PLANES, height + 2 * MARGIN, width + 2 * MARGIN), _f)
     fill_channels(np.ascontiguousarray(pixels), 0, 0, width, height, planes.reshape(N_PLANES, -1))
-    return np.moveaxis(planes[:N_CHANNELS, MARGIN:-MARGIN, MARGIN:-MARGIN], 0, -1).copy()
+    return _with_orientations(planes[:, MARGIN:-MARGIN, MARGIN:-MARGIN])
+
+
+@compiled
+def _with_orientations(planes: Floats) -> Floats:
+    _, height, width = planes.shape
+    result = np.empty((height, width, ANGLE + _ORIENTATIONS), _f)
+    for y, x in np.ndindex(height, width):
+        result[y, x, :ANGLE] = planes[:ANGLE, y, x]
+        for orientation in range(_ORIENTATIONS):
+            result[y, x, ANGLE + orientation] = share(planes[MAGNITUDE, y, x], planes[ANGLE, y, x], orientation)
+    return result
 
 
 @compiled
 def fill_channels(pixels: Pixels, x: int, y: int, width: int, height: int, planes: Floats) -> None:
-    """Write a patch's channels into the first ten `planes`, each (height + 14) × (width + 14), flat."""
+    """Write a patch's L, U, V, magnitude and angle into `planes`, each (height + 14) × (width + 14), flat."""
     stride = width + 2 * MARGIN
     rows = _mirrored(y - MARGIN, height + 2 * MARGIN, pixels.shape[0])
     columns = _mirrored(x - MARGIN, stride, pixels.shape[1])
-    colour, magnitude, oriented = planes[:3], planes[3], planes[4:N_CHANNELS]
-    dx, dy, spare, other_spare = planes[10], planes[11], planes[12], planes[13]
+    colour, magnitude, angle = planes[:3], planes[MAGNITUDE], planes[ANGLE]
+    spare, other_spare = planes[5], planes[6]
 
     _gather(pixels, rows, columns, colour)
-    _rgb_to_luv(colour[0], colour[1], colour[2])
+    area = len(rows) * stride  # a plane may be longer, and what it holds there must not index the table of lightness
+    _rgb_to_luv(colour[0][:area], colour[1][:area], colour[2][:area])
     for channel in range(3):
         _smooth(colour[channel], spare, 1)
         _smooth(spare, colour[channel], stride)
 
     _difference_weights(rows, columns, pixels.shape, spare, other_spare)
-    magnitude[:] = 0
-    for channel in range(3):
-        _keep_stronger_gradient(colour[channel], stride, spare, other_spare, dx, dy, magnitude)
-    np.sqrt(magnitude, magnitude)
+    _strongest_gradient(colour, stride, spare, other_spare, magnitude, angle)
 
     _triangle(magnitude, spare, 1)
     _triangle(spare, other_spare, stride)
     inner = slice(MARGIN * stride, (MARGIN + height) * stride)
     _normalise(magnitude[inner], other_spare[inner])
 
-    _orientation(dx[inner], dy[inner], spare[inner])
-    for orientation in range(_ORIENTATIONS):
-        _share(magnitude[inner], spare[inner], _f(orientation), oriented[orientation][inner])
+
+@compiled
+def share(magnitude: np.float32, angle: np.float32, orientation: int) -> np.float32:
+    """The part of the magnitude that falls to one orientation: all of it there, none at the next."""
+    distance = abs(angle - _f(orientation))
+    return magnitude * max(_f(0), _f(1) - min(distance, _f(_ORIENTATIONS) - distance))
 
 
 @compiled
@@ -142,18 +157,21 @@ def _difference_weights(
 
 
 @compiled
-def _keep_stronger_gradient(
-    plane: Floats, stride: int, along_x: Floats, along_y: Floats, dx: Floats, dy: Floats, squared: Floats
+def _strongest_gradient(
+    colour: Floats, stride: int, along_x: Floats, along_y: Floats, magnitude: Floats, angle: Floats
 ) -> None:
-    above, left, right, below = plane, plane[stride - 1 :], plane[stride + 1 :], plane[2 * stride :]
-    along_x, along_y, dx, dy, squared = (along_x[stride:], along_y[stride:], dx[stride:], dy[stride:], squared[stride:])
-    for i in range(len(below)):
-        new_dx, new_dy = (right[i] - left[i]) * along_x[i], (below[i] - above[i]) * along_y[i]
-        new_squared = new_dx * new_dx + new_dy * new_dy
-        old_dx, old_dy, old_squared = dx[i], dy[i], squared[i]
-        stronger = new_squared > old_squared
-        dx[i], dy[i] = new_dx if stronger else old_dx, new_dy if stronger else old_dy
-        squared[i] = max(new_squared, old_squared)
+    """At each pixel, the gradient of the colour channel in which it is largest."""
+    one, row = _u(1), _u(stride)
+    for place in range(stride, len(magnitude) - stride):
+        i = _u(place)
+        dx = dy = squared = _f(0)
+        for channel in range(3):
+            new_dx = (colour[channel, i + one] - colour[channel, i - one]) * along_x[i]
+            new_dy = (colour[channel, i + row] - colour[channel, i - row]) * along_y[i]
+            new_squared = new_dx * new_dx + new_dy * new_dy
+            if new_squared > squared:
+                dx, dy, squared = new_dx, new_dy, new_squared
+        magnitude[i], angle[i] = np.sqrt(squared), _direction(dx, dy)
 
 
 @compiled
@@ -174,23 +192,12 @@ def _normalise(magnitude: Floats, surroundings: Floats) -> None:
 
 
 @compiled
-def _orientation(dx: Floats, dy: Floats, out: Floats) -> None:
-    """The gradient's direction, from 0 to 6 for 0 to π. `arctan2` would not vectorise."""
-    for i in range(len(out)):
-        across, up = abs(dx[i]), abs(dy[i])
-        t = min(across, up) / max(across, up, _f(1e-30))
-        t2 = t * t  # Abramowitz and Stegun 4.4.47, within 1e-5
-        series = _f(0.9998660) + t2 * (
-            _f(-0.3302995) + t2 * (_f(0.1801410) + t2 * (_f(-0.0851330) + t2 * _f(0.0208351)))
-        )
-        angle = t * series * _f(_ORIENTATIONS / np.pi)
-        angle = _f(_ORIENTATIONS / 2) - angle if up > across else angle
-        out[i] = _f(_ORIENTATIONS) - angle if (dx[i] < 0) != (dy[i] < 0) else angle
-
-
-@compiled
-def _share(magnitude: Floats, angle: Floats, orientation: np.float32, out: Floats) -> None:
-    """The part of the magnitude that falls to one orientation: all of it there, none at the next."""
-    for i in range(len(out)):
-        distance = abs(angle[i] - orientation)
-        out[i] = magnitude[i] * max(_f(0), _f(1) - min(distance, _f(_ORIENTATIONS) - distance))
+def _direction(dx: np.float32, dy: np.float32) -> np.float32:
+    """From 0 to 6 for 0 to π. `arctan2` would not vectorise."""
+    across, up = abs(dx), abs(dy)
+    t = min(across, up) / max(across, up, _f(1e-30))
+    t2 = t * t  # Abramowitz and Stegun 4.4.47, within 1e-5
+    series = _f(0.9998660) + t2 * (_f(-0.3302995) + t2 * (_f(0.1801410) + t2 * (_f(-0.0851330) + t2 * _f(0.0208351))))
+    angle = t * series * _f(_ORIENTATIONS / np.pi)
+    angle = _f(_ORIENTATIONS / 2) - angle if up > across else angle
+    return _f(_ORIENTATIONS) - angle if (dx < 0) != (dy < 0) else angle

@@ -1,13 +1,23 @@
-"""Integral channel features: the mean of a channel over a rectangle of a window."""
+"""Integral channel features: the mean of a channel over a rectangle of a window.
+
+Windows that lie close together share a patch of channels. Those that also start in the same row and overlap form a
+strip, and share its column sums. Every window gets the same additions in the same order, whatever it shares.
+"""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hda_mil.errors import InputError
-from hda_mil.features.channels import MARGIN, N_PLANES, Floats, fill_channels
+from hda_mil.features.channels import ANGLE, MAGNITUDE, MARGIN, N_PLANES, Floats, fill_channels, share
+from hda_mil.features.patches import Integers, padded_area, patches
 from hda_mil.features.rectangles import N_CHANNELS
 from hda_mil.formats.pictures import Pixels
 from hda_mil.system.compiled import compiled
+
+_u: Any = np.uint64  # an unsigned index needs no test for a negative one
+_LINE = 16  # values in a cache line
 
 
 def window_features(pixels: Pixels, corners: ArrayLike, window: int, rectangles: NDArray[np.int32]) -> Floats:
@@ -18,7 +28,8 @@ def window_features(pixels: Pixels, corners: ArrayLike, window: int, rectangles:
     features = np.empty((len(corners), len(rectangles)), np.float32)
     if not _fits(pixels, corners, window, rectangles):  # the compiled loops check no bounds
         raise InputError("Each window must lie within the frame, and each rectangle within the window.")
-    _fill_features(np.ascontiguousarray(pixels), corners, window, rectangles, features)
+    if len(corners):
+        _fill_features(np.ascontiguousarray(pixels), corners, window, rectangles, features)
     return features
 
 
@@ -34,44 +45,93 @@ def _fits(pixels: Pixels, corners: NDArray[np.int64], window: int, rectangles: N
 
 @compiled
 def _fill_features(
-    pixels: Pixels, corners: NDArray[np.int64], window: int, rectangles: NDArray[np.int32], features: Floats
+    pixels: Pixels, corners: Integers, window: int, rectangles: NDArray[np.int32], features: Floats
 ) -> None:
-    stride = window + 2 * MARGIN
-    area = (stride * stride + 15) // 16 * 16  # so that every plane starts on a cache line
-    sums = _aligned_zeros(N_PLANES * area)
-    planes = sums.reshape(N_PLANES, area)
-    running = np.zeros((window + 7) // 8 * 8, np.float32)  # whole vectors; the excess falls in the margin
-    channels, xs, ys, widths, heights = rectangles.T.astype(np.int64)
-    # Where in `sums` each rectangle's columns end, just above it and at its last row.
-    above = (channels * area + (MARGIN - 1 + ys) * stride + MARGIN + xs).astype(np.uint64)
-    below = above + (heights * stride).astype(np.uint64)
-    for i in range(len(corners)):
-        fill_channels(pixels, corners[i, 0], corners[i, 1], window, window, planes)
-        for channel in range(N_CHANNELS):
-            _integrate_down(planes[channel], window, stride, running)
-        for j in range(len(rectangles)):
-            total = np.float32(0)
-            for x in range(np.uint64(widths[j])):
-                total += sums[below[j] + np.uint64(x)] - sums[above[j] + np.uint64(x)]
-            features[i, j] = total / np.float32(widths[j] * heights[j])
+    of_channels = [np.flatnonzero(rectangles[:, 0] == channel) for channel in range(N_CHANNELS)]
+    groups = patches(corners, window)
+    # One piece of memory serves every patch, since fresh pages cost more than the arithmetic does.
+    room_for_planes = _aligned(N_PLANES * max([_plane_length(patch[2], patch[3]) for patch, _ in groups]))
+    room_for_sums = _aligned((window + 1) * max([_whole_lines(patch[2]) for patch, _ in groups]))
+
+    for (left, top, width, height), members in groups:
+        stride, area = width + 2 * MARGIN, _plane_length(width, height)
+        planes = room_for_planes[: N_PLANES * area].reshape(N_PLANES, area)
+        fill_channels(pixels, left, top, width, height, planes)
+
+        for strip in _strips(corners, members, window):
+            x, y = corners[strip[0]]
+            offsets = corners[strip, 0] - x
+            columns = _whole_lines(offsets[-1] + window)  # the excess is never read
+            sums = room_for_sums[: (window + 1) * columns].reshape(window + 1, columns)
+            start = (MARGIN + y - top) * stride + MARGIN + x - left
+            for channel in range(N_CHANNELS):
+                _integrate_down(planes, channel, start, stride, sums)
+                _average_across(sums, offsets, rectangles, of_channels[channel], strip, features)
 
 
 @compiled
-def _aligned_zeros(count: int) -> Floats:
-    spare = np.zeros(count + 16, np.float32)
-    return spare[-np.int64(spare.ctypes.data // 4) % 16 :][:count]
+def _strips(corners: Integers, members: Integers, window: int) -> list[Integers]:
+    """The members in runs, each of windows that start in one row and overlap, from left to right."""
+    xs, ys = corners[members, 0], corners[members, 1]
+    members = members[np.argsort(ys * (xs.max() + 1) + xs)]
+    strips, first = [], 0
+    for i in range(1, len(members)):
+        this, last = members[i], members[i - 1]
+        if corners[this, 1] != corners[last, 1] or corners[this, 0] > corners[last, 0] + window:
+            strips.append(members[first:i])
+            first = i
+    strips.append(members[first:])
+    return strips
 
 
 @compiled
-def _integrate_down(plane: Floats, window: int, stride: int, running: Floats) -> None:
-    """Each pixel becomes the sum of its column, from the window's top down to itself.
+def _integrate_down(planes: Floats, channel: int, start: int, stride: int, sums: Floats) -> None:
+    """Row r of `sums` becomes the sum of a channel's r rows from `start` on.
 
-    That is half of an integral image. The other half cannot be vectorised, and costs more than summing across
-    each rectangle does.
+    That is half of an integral image. The other half cannot be vectorised, and its rounding would depend on the strip.
     """
-    running[:] = plane[(MARGIN - 1) * stride : MARGIN * stride] = 0
-    for row in range(MARGIN, MARGIN + window):
-        start = np.uint64(row * stride + MARGIN)
-        for x in range(np.uint64(len(running))):
-            running[x] += plane[start + np.uint64(x)]
-            plane[start + np.uint64(x)] = running[x]
+    sums[0] = 0
+    for row in range(len(sums) - 1):
+        at = _u(start + row * stride)
+        if channel <= MAGNITUDE:
+            for x in range(_u(sums.shape[1])):
+                sums[row + 1, x] = sums[row, x] + planes[channel, at + x]
+        else:
+            for x in range(_u(sums.shape[1])):
+                part = share(planes[MAGNITUDE, at + x], planes[ANGLE, at + x], channel - ANGLE)
+                sums[row + 1, x] = sums[row, x] + part
+
+
+@compiled
+def _average_across(
+    sums: Floats, offsets: Integers, rectangles: NDArray[np.int32], chosen: Integers, strip: Integers, features: Floats
+) -> None:
+    """Fill in the `chosen` rectangles' features for a strip, whose windows start at the columns `offsets` of `sums`."""
+    between = np.empty(sums.shape[1], np.float32)  # each column's sum over a rectangle's rows
+    for k in range(len(chosen)):
+        j = _u(chosen[k])
+        x, y, width, height = rectangles[j, 1], rectangles[j, 2], rectangles[j, 3], rectangles[j, 4]
+        above, below, area = _u(y), _u(y + height), np.float32(width * height)
+        for column in range(_u(len(between))):
+            between[column] = sums[below, column] - sums[above, column]
+        for i in range(len(strip)):
+            left, total = _u(offsets[i] + x), np.float32(0)
+            for across in range(_u(width)):
+                total += between[left + across]
+            features[_u(strip[i]), j] = total / area
+
+
+@compiled
+def _whole_lines(count: int) -> int:
+    return (count + _LINE - 1) // _LINE * _LINE
+
+
+@compiled
+def _plane_length(width: int, height: int) -> int:
+    return _whole_lines(padded_area(width, height))
+
+
+@compiled
+def _aligned(count: int) -> Floats:
+    spare = np.empty(count + _LINE, np.float32)
+    return spare[-np.int64(spare.ctypes.data // 4) % _LINE :][:count]

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hda_mil import InputError
-from hda_mil.features.channels import channels
+from hda_mil.features.channels import ANGLE, N_PLANES, channels, fill_channels
 from hda_mil.features.integral import window_features
+from hda_mil.features.patches import padded_area, patches
 from hda_mil.features.rectangles import rectangles
 from hda_mil.system.files import checksum
 
@@ -51,6 +52,40 @@ def test_a_window_equals_its_part_of_the_whole_frame(x, y, layout):
     pool, part = rectangles(layout, 60), channels(PICTURE)[y : y + 60, x : x + 60].astype(np.float64)
     expected = [part[top : top + h, left : left + w, channel].mean() for channel, left, top, w, h in pool]
     np.testing.assert_allclose(window_features(PICTURE, [(3, 3), (x, y)], 60, pool)[1], expected, atol=5e-6)
+
+
+@given(st.integers(0, 2**16), st.integers(0, 80), st.sampled_from([10, 23, 60]), st.sampled_from([1, 7, 25]))
+def test_a_window_has_the_same_bits_alone_and_among_others(seed, count, window, step):
+    room = np.array([110, 90]) - window
+    corners = np.minimum(np.random.RandomState(seed).randint(room // step + 2, size=(count, 2)) * step, room)
+    pool = rectangles("random", window)
+    alone = [window_features(PICTURE, [corner], window, pool).tobytes() for corner in corners]
+    assert window_features(PICTURE, corners, window, pool).tobytes() == b"".join(alone)
+
+
+def test_a_grid_over_a_large_frame_shares_its_channels_and_keeps_its_bits():
+    frame, pool = np.tile(PICTURE, (9, 12, 1)), rectangles("random", 60)
+    corners = np.array([(x, y) for y in range(0, 751, 30) for x in range(0, 1261, 30)])
+    computed = [padded_area(width, height) for (_, _, width, height), _ in patches(corners, 60)]
+    assert len(computed) > 1
+    assert sum(computed) < 1.3 * frame[..., 0].size
+    alone = np.concatenate([window_features(frame, [corner], 60, pool) for corner in corners])
+    assert window_features(frame, corners, 60, pool).tobytes() == alone.tobytes()
+
+
+@pytest.mark.parametrize("leftover", [np.nan, 1e30, -1e30])
+def test_what_the_planes_held_before_does_not_matter(leftover):
+    def filled(value):
+        planes = np.full((N_PLANES, 40 * 34), value, np.float32)  # six rows longer than needed
+        fill_channels(PICTURE, 0, 0, 20, 20, planes)
+        return planes.reshape(N_PLANES, 40, 34)[: ANGLE + 1, 7:27, 7:27]
+
+    np.testing.assert_array_equal(filled(leftover), filled(0))
+
+
+def test_windows_far_apart_get_a_patch_each():
+    found = patches(np.array([(0, 0), (500, 20), (90, 700)]), 60)
+    assert sorted(patch for patch, _ in found) == [(0, 0, 60, 60), (90, 700, 60, 60), (500, 20, 60, 60)]
 
 
 @pytest.mark.parametrize("value", [0, 255])
