@@ -6,6 +6,7 @@ import shutil
 import tomllib
 from inspect import isfunction, signature
 
+import click
 import pytest
 from click.testing import CliRunner
 
@@ -78,6 +79,25 @@ def test_every_command_shown_has_the_right_options():
 def test_the_recipe_page_has_every_default():
     [text] = blocks("docs/recipe.md", "toml")
     assert tomllib.loads(text) == tomllib.loads(hda_mil.Recipe().render())
+
+
+def test_the_readme_lists_every_page_and_the_recipe_page_every_command():
+    readme, recipe = (ROOT / "README.md").read_text("utf-8"), (ROOT / "docs/recipe.md").read_text("utf-8")
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"](docs/{page.name}) |" not in readme] == []
+    assert [name for name in main.commands if f"| `{name} " not in recipe] == []
+
+
+@pytest.mark.parametrize("name", main.commands)
+def test_every_option_has_help(name):
+    options = [each for each in main.commands[name].params if isinstance(each, click.Option)]
+    assert [option.name for option in options if not option.help] == []
+
+
+def test_the_architecture_names_every_package_and_only_files_that_exist():
+    named = set(re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text("utf-8")))
+    assert {f"{path.parent.name}/" for path in ROOT.glob("hda_mil/*/__init__.py")} <= named
+    paths = [path for top in ("hda_mil", "tests") for path in [ROOT / top, *(ROOT / top).rglob("*")]]
+    assert [name for name in named if not any(path.match(name) for path in paths)] == []
 
 
 def test_every_method_is_described():
