@@ -23,6 +23,7 @@ RATIOS = {
 PARTS = RATIOS | {
     "scale": scale.stages,
     "large": scale.learners,
+    "huge": scale.huge,
     "readers": readers.lines,
     "outputs": scale.outputs,
     "ablation": ablation.lines,

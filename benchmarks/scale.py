@@ -27,11 +27,23 @@ LEARNERS = (
 _FIT = """
 import numpy as np
 from hda_mil import mil
-from hda_mil.formats.export_formats import EXPORT_FORMATS
 bags, y = np.random.RandomState(0).normal(size=(6000, 20, 100)), np.arange(6000) % 2
 bags[y == 1, :4, :10] += 1.5
 model = mil.{}().fit(bags, y)
 assert model.approximate_ and len(model.predict(bags)) == 6000
+"""
+_TIMED_FIT = """
+import pathlib, sys, time
+import numpy as np
+from threadpoolctl import threadpool_limits
+from hda_mil import mil
+bags, y = np.random.default_rng(0).normal(size=({bags}, {size}, 100)), np.arange({bags}) % 2
+bags[1::2, : {size} // 10, :10] += 1.2
+mil.{name}().fit(bags[:4, :20], y[:4])  # loads the compiled loops
+threadpool_limits(1)
+start = time.process_time()
+mil.{name}().fit(bags, y)
+pathlib.Path(sys.argv[1]).write_text(str(time.process_time() - start))
 """
 
 
@@ -83,3 +95,15 @@ def learners(shared: Path, scratch: Path) -> Iterator[str]:
         models = (getattr(mil, name)(approximate=flag).fit(train.bags, train.labels) for flag in (False, True))
         exact, rough = (roc_auc_score(test.labels, model.decision_function(test.bags)) for model in models)
         yield f"| {name} on 10,000 windows | bag AUC {exact:.3f} exact, {rough:.3f} approximate |"
+
+
+def huge(shared: Path, scratch: Path) -> Iterator[str]:
+    """Processor seconds of one fit to instances of 100 features, and the peak memory, the bags' own included."""
+    designs = [("AutoMIL", 20, size) for size in (1250, 2500, 5000)]
+    designs += [(name, bags, 20) for name in ("BagMarginSVM", "AutoMIL") for bags in (12_500, 50_000)]
+    for name, bags, size in designs:
+        clock = scratch / "seconds"
+        _, memory = python("-c", _TIMED_FIT.format(name=name, bags=bags, size=size), clock)
+        elapsed = float(clock.read_text())
+        each = 1e6 * elapsed / (bags * size)
+        yield f"| {name}, {bags:,} bags of {size:,} | {elapsed:.1f} s | {each:.0f} µs an instance | {memory:.0f} MiB |"

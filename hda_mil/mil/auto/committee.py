@@ -52,8 +52,8 @@ class Committee(NamedTuple):
         scale, approximate, seed, trees = settings
         bags, points = cache.bags, cache.space(scale).points
         common: dict[str, Any] = {"scale": scale, "approximate": approximate, "probability": False}
-        bag_margin = BagMarginSVM(**common).fit(cache, positive)
         set_kernel = SetKernelSVM(C=10, width=0.25, **common).fit(cache, positive)
+        bag_margin = BagMarginSVM(**common).fit(cache, positive)  # last, since `cache` keeps MI-SVM's matrix alive
 
         labels = bags.spread(positive)
         witnesses = (bags.starts + bag_margin.training_witnesses_)[positive]

@@ -9,6 +9,9 @@ from sklearn.tree import ExtraTreeRegressor
 from hda_mil.mil.bags import Array
 from hda_mil.system.compiled import compiled
 
+_MOST_ROWS = 4000  # of each class, in one tree. This bounds the time, and the size of a model.
+_TREES_ON_A_SAMPLE = 10
+
 
 class Forest(NamedTuple):
     """The nodes of all trees, one tree after another. Each array but `roots` has an entry for each node."""
@@ -26,10 +29,15 @@ class Forest(NamedTuple):
 
         On a few hundred bags that class spends over half of its time on checks, which it repeats for every tree.
         """
-        by_column, targets = np.asfortranarray(X, np.float32), positive.astype(np.float64)
-        grower = ExtraTreeRegressor(max_features="sqrt", random_state=np.random.RandomState(seed))
-        with sklearn.config_context(skip_parameter_validation=True):
-            grown = [grower.fit(by_column, targets, check_input=False).tree_ for _ in range(trees)]
+        random = np.random.RandomState(seed)
+        grower = ExtraTreeRegressor(max_features="sqrt", random_state=random)
+        grown = []
+        for number in range(trees):
+            if number % _TREES_ON_A_SAMPLE == 0:
+                rows = _sample(positive, random)
+                by_column, targets = np.asfortranarray(X[rows], np.float32), positive[rows].astype(np.float64)
+            with sklearn.config_context(skip_parameter_validation=True):
+                grown.append(grower.fit(by_column, targets, check_input=False).tree_)
         sizes = np.array([tree.node_count for tree in grown])
         roots = np.cumsum(sizes) - sizes
         children = np.vstack([np.column_stack([tree.children_left, tree.children_right]) for tree in grown])
@@ -59,6 +67,12 @@ class Forest(NamedTuple):
         )
         if not is_sound:
             raise ValueError("a forest's nodes do not form trees")
+
+
+def _sample(positive: Array, random: np.random.RandomState) -> Array:
+    by_class = np.flatnonzero(positive), np.flatnonzero(~positive)
+    kept = [rows if len(rows) <= _MOST_ROWS else random.choice(rows, _MOST_ROWS, replace=False) for rows in by_class]
+    return np.sort(np.concatenate(kept))
 
 
 @compiled

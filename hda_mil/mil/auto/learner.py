@@ -82,8 +82,8 @@ class AutoMIL(InstanceClassifier):
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         self.approximate_ = len(cache.bags.X) > MAX_EXACT_INSTANCES
         settings = CommitteeSettings(self.scale, self.approximate_, seed)
+        held_out = held_out_votes(cache, positive, groups, settings)  # first, while `cache` takes little memory
         self.committee_ = Committee.fit(cache, positive, settings)
-        held_out = held_out_votes(cache, positive, groups, settings)
         self.decision_ = Decision.fit(held_out, cache.bags, positive)
         self.held_out_scores_ = self.decision_.score_bags(held_out, cache.bags)
 

@@ -10,8 +10,10 @@ from hda_mil.mil.folds import Fold
 from hda_mil.mil.learners.kernel_learner import KernelLearner
 from hda_mil.mil.scaling import Scaler
 from hda_mil.mil.svm.cache import KernelCache
-from hda_mil.mil.svm.kernels import Kernel, blocks
+from hda_mil.mil.svm.kernels import Kernel, blocks, squared_norms
 from hda_mil.mil.svm.machines import leave_out, signs
+
+_NORM_SAMPLE = 256  # instances of a large bag that are compared with all of its others
 
 
 class SingleInstanceSVM(KernelLearner, InstanceClassifier):
@@ -149,7 +151,11 @@ def _bag_norms(cache: KernelCache, scaler: Scaler, kernel: Kernel) -> Array:
     """The length of each bag's sum of instances in kernel space."""
 
     def squared_norm(bag: Array) -> float:
-        return sum(kernel(block, bag).sum() for block in blocks(bag, len(bag)))
+        sample = bag
+        if len(bag) > _NORM_SAMPLE:  # all pairs would take quadratic time
+            in_order = np.argsort(squared_norms(bag))  # so that the order given makes no difference
+            sample = bag[in_order[(2 * np.arange(_NORM_SAMPLE) + 1) * len(bag) // (2 * _NORM_SAMPLE)]]
+        return len(bag) / len(sample) * sum(kernel(block, sample).sum() for block in blocks(bag, len(sample)))
 
     def compute() -> Array:
         squares = [squared_norm(bag) for bag in cache.bags.split(cache.scaled(scaler))]

@@ -67,7 +67,7 @@ class KernelCache:
 
     - Fitting on n instances holds three matrices of about n × n in single precision: the dot products, the kernel
       matrix, and MI-SVM's copy with the bag means. That is 12 n² bytes, or 1.7 GB at the 12,000 instances past which
-      SVMs are approximate. An approximate SVM holds two matrices of about n × 600.
+      SVMs are approximate. An approximate SVM holds one matrix of n × 600.
     - Scoring holds two matrices of at most `MAX_SHARED_PAIRS` values, 256 MiB in all.
     - The rest is scaled copies of the bags, distances to a limited number of prototypes, and vectors.
 
