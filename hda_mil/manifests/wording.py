@@ -1,7 +1,8 @@
-"""The split, in words."""
+"""The split and the concept, in words."""
 
 from hda_mil.manifests.index import Index
 from hda_mil.sampling.split import copies_note
+from hda_mil.sources.settings import SourceSettings
 
 
 def split_text(index: Index) -> str:
@@ -22,3 +23,11 @@ def _part_text(index: Index, part: str) -> str:
     if index.pictures:
         return ", ".join(f"{len(names)} pictures in {folder}" for folder, names in index.pictures[part].items())
     return ", ".join(getattr(index.source, part) or ())
+
+
+def concept_text(index: Index) -> str:
+    """What positive bags show. A folder of masks does not name it, so there the default class means nothing."""
+    source = index.source
+    if source.format == "masks" and source.classes == SourceSettings().classes:
+        return "the object in the masks"
+    return " or ".join(f"“{name}”" for name in source.classes)

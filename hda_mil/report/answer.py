@@ -60,6 +60,8 @@ def chance_sentence(ranking: Ranking, against: AgainstChance) -> str:
         return f"{best} clearly beats {chance}."
     if against.sign < 0:
         return f"{best} is clearly worse than {chance}."
+    if ranking.scores[ranking.best].low > against.chance:
+        return f"Allowing for the luck of being the highest of several, {best} is not shown to beat {chance}."
     return f"{best} is not shown to beat {chance}."
 
 

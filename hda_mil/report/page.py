@@ -8,7 +8,7 @@ from hda_mil.evaluation.findings import Findings
 from hda_mil.evaluation.methods import METHODS
 from hda_mil.evaluation.stored import has_rates
 from hda_mil.formats.data_frames import render_frame
-from hda_mil.manifests.wording import split_text
+from hda_mil.manifests.wording import concept_text, split_text
 from hda_mil.report.basis import interval_note
 from hda_mil.report.figure_names import figure_files
 from hda_mil.report.style import Rendered
@@ -41,22 +41,25 @@ class Content(NamedTuple):
     tables: Mapping[str, TitledTable]
 
 
+def render_content(content: Content, **more_values: object) -> str:
+    """The page, with its figures inside it."""
+    figures = {name: base64.b64encode(figure.png).decode() for name, figure in content.figures.items()}
+    template = template_environment().get_template(content.template)
+    values = {**content.values, **more_values}
+    return template.render(figures=figures, captions=content.captions, tables=content.tables, **values)
+
+
 def render_page(content: Content, findings: Findings, provenance: Provenance) -> str:
-    return (
-        template_environment()
-        .get_template(content.template)
-        .render(
-            findings=findings,
-            index=findings.index,
-            split_text=split_text(findings.index),
-            interval_note=interval_note(findings.units, findings.index.replicates, has_rates(findings.index.sets())),
-            figures={name: base64.b64encode(figure.png).decode() for name, figure in content.figures.items()},
-            captions=content.captions,
-            tables=content.tables,
-            provenance=provenance,
-            own_estimators=[method for method in findings.methods if method not in METHODS],
-            **content.values,
-        )
+    """The page of a run."""
+    return render_content(
+        content,
+        findings=findings,
+        index=findings.index,
+        concept=concept_text(findings.index),
+        split_text=split_text(findings.index),
+        interval_note=interval_note(findings.units, findings.index.replicates, has_rates(findings.index.sets())),
+        provenance=provenance,
+        own_estimators=[method for method in findings.methods if method not in METHODS],
     )
 
 

@@ -18,7 +18,7 @@ from hda_mil.run.folder import RECORD, RunFolder, StrPath
 from hda_mil.run.ledger import Ledger, claimed_for
 from hda_mil.run.record import Entry
 from hda_mil.run.staleness import current_results, has_own_features
-from hda_mil.stages.report import PAGE, _stored_study
+from hda_mil.stages.report import PAGE, stored_study
 from hda_mil.system.files import fingerprint
 
 _MARKER = "compare.json"
@@ -108,7 +108,7 @@ def _open(path: Path) -> _Opened:
         if has_own_features(folder):
             settings["features.kind"] = "function"
         data_name = Path(folder.record.data or "").name
-        return _Opened(settings, _stored_study(folder, _TABLES), checksums, data_name, folder.data_folders())
+        return _Opened(settings, stored_study(folder, _TABLES), checksums, data_name, folder.data_folders())
 
 
 def _data_names(opened: Sequence[_Opened], names: Sequence[str]) -> list[str]:

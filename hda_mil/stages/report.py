@@ -94,8 +94,8 @@ def _compute_answer(folder: RunFolder) -> str:
     from hda_mil.report.rates.answer import rate_answer
 
     if has_rates(folder.index.sets()):
-        return str(rate_answer(rate_verdict(_stored_study(folder, ["bag_scores"]))))
-    return str(grid_answer(grid_verdict(_stored_study(folder, ["bag_scores", "window_scores"]))))
+        return str(rate_answer(rate_verdict(stored_study(folder, ["bag_scores"]))))
+    return str(grid_answer(grid_verdict(stored_study(folder, ["bag_scores", "window_scores"]))))
 
 
 def _readers(folder: RunFolder, data: StrPath | None) -> dict[str, FrameReader]:
@@ -116,7 +116,7 @@ def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, 
     from hda_mil.report.page import render_page, separate_files
     from hda_mil.report.rates.content import rate_content
 
-    study = _stored_study(folder)
+    study = stored_study(folder)
     provenance = _provenance(folder)
     load_frames = partial(_load_frames, readers) if readers else None
     drawn_before = {} if readers else _stored_figures(folder, FRAME_FIGURES)
@@ -132,7 +132,7 @@ def _render(folder: RunFolder, readers: Mapping[str, FrameReader]) -> dict[str, 
     return separate_files(content) | {PAGE: page, ANSWER_FILE: f"{content.values['answer']}\n"}
 
 
-def _stored_study(folder: RunFolder, tables: Iterable[str] = RESULT_TABLES) -> "StoredStudy":
+def stored_study(folder: RunFolder, tables: Iterable[str] = RESULT_TABLES) -> "StoredStudy":
     from hda_mil.evaluation.stored import StoredStudy
 
     sets = list(folder.index.sets())

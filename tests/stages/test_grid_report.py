@@ -13,7 +13,7 @@ import hda_mil
 from hda_mil.evaluation.grid.findings import compute_grid_findings
 from hda_mil.report.grid.pictures import outcome_figures
 from hda_mil.run.folder import RunFolder
-from hda_mil.stages.report import _stored_study
+from hda_mil.stages.report import stored_study
 
 SIDE = 30
 GRID = hda_mil.Recipe().changed(
@@ -128,7 +128,7 @@ def test_recall_and_hit_by_the_share_of_positive_windows(run):
 
 
 def test_each_picture_is_drawn_under_its_outcome_with_its_best_window_and_its_object(run):
-    examples = compute_grid_findings(_stored_study(RunFolder(run))).examples
+    examples = compute_grid_findings(stored_study(RunFolder(run))).examples
     data = run.parent / "data"
     figures = outcome_figures(examples, lambda places: {at: cv2.imread(str(data.joinpath(*at))) for at in places})
     best = best_windows(windows_of(run, "bag-margin")).set_index("frame")

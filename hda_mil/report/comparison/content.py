@@ -1,6 +1,5 @@
 """A comparison's files: the page, the answer as text, and each figure and table by itself."""
 
-import base64
 from typing import NamedTuple
 
 import matplotlib
@@ -19,10 +18,9 @@ from hda_mil.report.answer import (
 )
 from hda_mil.report.comparison import charts, tables, wording
 from hda_mil.report.difference_chart import leads_chart
-from hda_mil.report.page import Content, separate_files
+from hda_mil.report.page import Content, render_content, separate_files
 from hda_mil.report.style import SETTINGS, Rendered, render
 from hda_mil.report.tables import TitledTable
-from hda_mil.report.templating import template_environment
 
 
 class _Section(NamedTuple):
@@ -56,17 +54,7 @@ def comparison_files(comparison: Comparison, answer: Answer) -> tuple[str, dict[
         figures, captions = _figures(comparison)
     values = {"answer": answer, "comparison": comparison, "sections": list(map(_section, comparison.factors))}
     content = Content("comparison.html", values, figures, captions, _tables(comparison, answer))
-    page = (
-        template_environment()
-        .get_template(content.template)
-        .render(
-            figures={name: base64.b64encode(figure.png).decode() for name, figure in figures.items()},
-            captions=captions,
-            tables=content.tables,
-            **values,
-        )
-    )
-    return page, separate_files(content)
+    return render_content(content), separate_files(content)
 
 
 def _section(factor: Factor) -> _Section:

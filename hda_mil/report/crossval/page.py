@@ -1,6 +1,5 @@
 """The page of a cross-validation, with its figures and tables."""
 
-import base64
 import math
 from collections.abc import Mapping
 
@@ -13,10 +12,9 @@ from hda_mil.report.crossval.answer import MEASURE, crossval_answer
 from hda_mil.report.crossval.charts import ranks_chart, scores_chart
 from hda_mil.report.crossval.names import PAGE
 from hda_mil.report.difference_chart import leads_chart
-from hda_mil.report.page import Content, separate_files
+from hda_mil.report.page import Content, render_content, separate_files
 from hda_mil.report.style import SETTINGS, render
 from hda_mil.report.tables import TitledTable
-from hda_mil.report.templating import template_environment
 
 _CAPTIONS = {
     "scores": "Each method’s balanced accuracy on bags that it never saw, with its 95% interval.",
@@ -40,14 +38,7 @@ def render_report(
         "versions": versions,
     }
     content = Content("crossval.html", values, figures, _CAPTIONS, {"answer": answer.table} | _tables(findings))
-    template = template_environment().get_template(content.template)
-    page = template.render(
-        figures={name: base64.b64encode(figure.png).decode() for name, figure in figures.items()},
-        captions=content.captions,
-        tables=content.tables,
-        **values,
-    )
-    return separate_files(content) | {PAGE: page}
+    return separate_files(content) | {PAGE: render_content(content)}
 
 
 def _figures(findings: CrossvalFindings) -> dict[str, Figure]:
