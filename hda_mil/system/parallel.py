@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, Literal, TypeVar
 
 from hda_mil.errors import InputError
+from hda_mil.system.progress import Progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -26,7 +27,7 @@ def in_parallel(
     title: str,
     on: Literal["threads", "processes", "cluster"] = "threads",
 ) -> Generator[Result]:
-    """`work(task)` for each task, in order, with progress on a terminal. `jobs=None` takes every core.
+    """`work(task)` for each task, in order, with progress on stderr. `jobs=None` takes every core.
 
     Decoding, the channels and the solver release the GIL, so threads serve them, also where a cluster is asked for
     and there is none. BLAS is held to one thread, so that it neither fights for cores nor lets `jobs` change a result.
@@ -36,18 +37,18 @@ def in_parallel(
     if not tasks:
         return
     from threadpoolctl import threadpool_limits
-    from tqdm import tqdm
 
+    progress = Progress(title, len(tasks))
     if on == "cluster" and _client.get():
         results = _on_cluster(_client.get(), work, tasks)
     elif jobs == 1:
-        results = (work(task) for task in tasks)
+        results = (progress.run(work, task) for task in tasks)
     elif on == "processes":
         results = _on_processes(work, tasks, jobs)
     else:
-        results = _on_threads(work, tasks, jobs)
+        results = _on_threads(partial(progress.run, work), tasks, jobs)
     with threadpool_limits(limits=1), closing(results):
-        yield from tqdm(results, desc=title, total=len(tasks), disable=None, leave=False)
+        yield from progress.follow(results)
 
 
 @contextmanager
