@@ -57,8 +57,11 @@ class Method:
     """Arguments that the class always gets."""
     grid: Grid | None = None
     """The settings to choose among. None stands for `KERNEL_GRIDS`."""
-    version: int = 1
-    """Of the algorithm. Raise it with any change that alters results, so that cached fits are made again."""
+    version: int = 2
+    """Of the algorithm. Raise it with any change that alters results, so that cached fits are made again.
+
+    The default is for the methods that change only with the SVM solver.
+    """
     needs_instance_labels: bool = False
     """Whether `fit` must be given `instance_labels`."""
     needs_extra: str | None = None
@@ -104,7 +107,7 @@ def _combining_rule(rule: str, name: str) -> Method:
 
 
 def _neural(name: str) -> Method:
-    return Method(name.lower(), name, f"hda_mil.mil:{name}", grid={}, needs_extra="deep")
+    return Method(name.lower(), name, f"hda_mil.mil:{name}", grid={}, version=1, needs_extra="deep")
 
 
 METHODS = {
@@ -123,12 +126,12 @@ METHODS = {
         Method("set-kernel", "Set kernel", "hda_mil.mil:SetKernelSVM"),
         Method("miles", "MILES", "hda_mil.mil:MILES", grid=KERNEL_GRIDS["rbf"]),
         Method("mind", "MInD", "hda_mil.mil:MInD"),
-        Method("auto", "AutoMIL", "hda_mil.mil:AutoMIL", grid={}, version=2),
+        Method("auto", "AutoMIL", "hda_mil.mil:AutoMIL", grid={}, version=3),
         _neural("ABMIL"),
         _neural("DSMIL"),
         _neural("CLAM"),
         _neural("TransMIL"),
-        Method(SUPERVISED, "Supervised", "hda_mil.mil:SupervisedSVM", version=2, needs_instance_labels=True),
+        Method(SUPERVISED, "Supervised", "hda_mil.mil:SupervisedSVM", version=3, needs_instance_labels=True),
     )
 }
 

@@ -74,7 +74,7 @@ def test_the_models_of_a_fold_share_one_product_and_compute_each_kernel_once(mon
     calls, evaluate = [], Kernel.__call__
 
     def recording(kernel, A, B, dots=None):
-        calls.append((kernel, dots))
+        calls.append((kernel, A is B, len(A), dots))
         return evaluate(kernel, A, B, dots)
 
     monkeypatch.setattr(Kernel, "__call__", recording)
@@ -83,6 +83,10 @@ def test_the_models_of_a_fold_share_one_product_and_compute_each_kernel_once(mon
     training = Training.of(BagData(BAGS, LABELS, np.arange(len(BAGS))))
     held_out_predictions(candidates, training, stratified_folds(LABELS == 1, None, 3)[0])
 
-    # Six kernels, each among the training instances and between those and the held-out ones.
-    assert list(Counter(kernel for kernel, _ in calls).values()) == [2] * 6
-    assert len({id(dots) for _, dots in calls}) == 2
+    # Six kernels: each once among the training instances, and at most once from each of those to the held-out ones.
+    among = [(kernel, rows, dots) for kernel, is_square, rows, dots in calls if is_square]
+    assert list(Counter(kernel for kernel, _, _ in among).values()) == [1] * 6
+    assert len({id(dots) for _, _, dots in among}) == 1
+    for kernel, instances, _ in among:
+        assert 0 < sum(rows for each, is_square, rows, _ in calls if each == kernel and not is_square) <= instances
+    assert all(dots is not None for *_, dots in calls)

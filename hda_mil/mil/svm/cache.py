@@ -20,6 +20,7 @@ from hda_mil.mil.bags import Array, Bags
 from hda_mil.mil.folds import Fold
 from hda_mil.mil.scaling import Scale, Scaler
 from hda_mil.mil.svm.fitted import CalibratedSVM, FittedSVM
+from hda_mil.mil.svm.kernel_rows import KernelRows
 from hda_mil.mil.svm.kernels import Kernel, Space
 from hda_mil.mil.svm.machines import Machine, Solution
 
@@ -88,7 +89,7 @@ class KernelCache:
         self._machine = Entry[Machine]()
         self._scaled = Entry[Array]()
         self._dots = Entry[Array]()
-        self._kernel_values = Entry[Array]()
+        self._kernel_rows = Entry[KernelRows]()
         self._scores = Entry[Array]()
 
         # For particular learners
@@ -125,19 +126,18 @@ class KernelCache:
         if svm.support_rows is None:
             return svm.score_scaled(scaled)
         if space is None:
-            points, coefficients = svm.support_vectors, svm.coefficients
+            points, rows = svm.support_vectors, np.arange(len(svm.coefficients))
             key: Hashable = svm.scaler, svm.support_rows.tobytes()
         else:
-            # Models have different support vectors, so the matrix that they share covers every training instance.
-            points, coefficients = space.points, np.zeros(len(space.points))
-            coefficients[svm.support_rows] = svm.coefficients
+            # Models have different support vectors, so the product that they share covers every training instance.
+            points, rows = space.points, svm.support_rows
             key = svm.scaler
         if len(scaled) * len(points) > MAX_SHARED_PAIRS:
             return svm.score_scaled(scaled)
 
-        dots = self._dots.get(key, lambda: scaled @ points.astype(np.float64).T)
-        matrix = self._kernel_values.get((key, svm.kernel), lambda: svm.kernel(scaled, points, dots))
-        return matrix @ coefficients + svm.intercept
+        dots = self._dots.get(key, lambda: points.astype(np.float64) @ scaled.T)
+        values = self._kernel_rows.get((key, svm.kernel), lambda: KernelRows(svm.kernel, points, scaled, dots))
+        return values.weighted_sum(rows, svm.coefficients) + svm.intercept
 
     def _training_space(self, svm: FittedSVM) -> Space | None:
         """The instances that the SVM was fitted to, if the training cache holds them."""

@@ -12,6 +12,7 @@ KernelName = Literal["linear", "poly", "rbf"]
 
 _MEDIAN_SAMPLE = 2000  # instances, evenly spaced, whose pairs give the median distance
 _BLOCK = 2**22
+_IN_CPU_CACHE = 2**16  # values; a kernel makes all its passes over so many before it goes on
 
 
 def blocks(rows: Array, width: int) -> list[Array]:
@@ -25,9 +26,13 @@ def squared_norms(X: Array) -> Array:
 
 
 def squared_distances(A: Array, B: Array, dots: Array | None = None) -> Array:
-    distances = -2 * (A @ B.T if dots is None else dots)
-    distances += squared_norms(A)[:, None]
-    distances += squared_norms(B)
+    return _distances(A @ B.T if dots is None else dots, squared_norms(A), squared_norms(B))
+
+
+def _distances(dots: Array, row_norms: Array, column_norms: Array, out: Array | None = None) -> Array:
+    distances = np.multiply(dots, -2, out=out)
+    distances += row_norms[:, None]
+    distances += column_norms
     return np.maximum(distances, 0, out=distances)
 
 
@@ -40,18 +45,32 @@ class Kernel(NamedTuple):
 
     def __call__(self, A: Array, B: Array, dots: Array | None = None) -> Array:
         """The matrix between two sets of scaled rows, whose dot products may be known already."""
-        if self.name == "rbf":
-            matrix = squared_distances(A, B, dots)
-            matrix *= -1 / self.scale
-            return np.exp(matrix, out=matrix)
-        matrix = (A @ B.T if dots is None else dots) * (1 / self.scale)
-        if self.name == "linear":
-            return matrix
-        matrix += 1
-        power = matrix
-        for _ in range(self.degree - 1):  # `**` is many times slower
-            power = power * matrix
-        return power
+        if dots is None:
+            matrix = dots = A @ B.T
+        else:
+            matrix = np.empty_like(dots)
+        norms = (squared_norms(A), squared_norms(B)) if self.name == "rbf" else None
+        step = max(1, _IN_CPU_CACHE // max(1, len(B)))
+        for start in range(0, len(A), step):
+            rows = slice(start, start + step)
+            if norms:
+                self._gaussian(dots[rows], norms[0][rows], norms[1], out=matrix[rows])
+            else:
+                self._polynomial(dots[rows], out=matrix[rows])
+        return matrix
+
+    def _gaussian(self, dots: Array, row_norms: Array, column_norms: Array, out: Array) -> None:
+        _distances(dots, row_norms, column_norms, out)
+        out *= -1 / self.scale
+        np.exp(out, out=out)
+
+    def _polynomial(self, dots: Array, out: Array) -> None:
+        np.multiply(dots, 1 / self.scale, out=out)
+        if self.name == "poly":
+            out += 1
+            base = out.copy()
+            for _ in range(self.degree - 1):  # `**` is many times slower
+                out *= base
 
 
 class Space:

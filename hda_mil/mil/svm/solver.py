@@ -5,6 +5,8 @@ neither start from the last solution nor work on part of a matrix without a copy
 a chain of problems that differ in a few labels. With signed coefficients a, the problem is
 
     maximise  y·a − ½ aᵀKa   subject to  Σa = 0  and  0 ≤ yᵢaᵢ ≤ costᵢ.
+
+Its steps move two coefficients at a time. Where they make slow progress, Newton steps come between them.
 """
 
 import warnings
@@ -14,6 +16,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from hda_mil.mil.bags import Array
+from hda_mil.mil.svm.free_step import free_step
 from hda_mil.system.compiled import compiled
 
 _TOLERANCE = 1e-3
@@ -22,17 +25,42 @@ _FLAT = np.float32(1e-12)  # the least curvature that a step assumes
 _INDEX_BITS = 2**24 - 1
 _ROUND = 4  # steps for each active instance before all are looked at again
 _ROWS = 256  # kernel rows that a round may touch
+_LARGE = 2048  # instances, past which a round takes only the most promising ones
+_LANES = 64
+_PATIENCE = 20_000_000  # work before a small problem's first Newton step; pair steps alone solve most such problems
 
 
 def solve(K: Array, y: Array, costs: Array, start: Array | None = None) -> tuple[Array, float, Array]:
     """The coefficients a, the intercept, and Ka. An instance of cost 0 is left out of the fit, but still scored."""
     lower, upper = np.where(y < 0, -costs, 0.0), np.where(y > 0, costs, 0.0)
     a = np.zeros(len(y)) if start is None else _balanced(np.clip(start, lower, upper))
-    gradient = y.astype(np.float64)
-    intercept, converged = _optimise(K, a, gradient, lower, upper)
+    gradient, diagonal = y.astype(np.float64), np.diag(K).copy()
+    _subtract_rows(gradient, K, a)
+    steps, patience = 0, _newton_work(_LANES * 2) if len(y) > _LARGE else _PATIENCE
+    while True:
+        intercept, converged, taken = _optimise(K, diagonal, a, gradient, lower, upper, patience)
+        steps += taken
+        if converged or steps > _MAX_STEPS:
+            break
+        # Newton steps get about as much time as pair steps, so they cost little where they do not help.
+        free = np.flatnonzero((lower < a) & (a < upper))
+        if len(free) > 2 and _newton_work(len(free)) <= 2 * patience:
+            moved = a.copy()
+            moved[free] = free_step(K[np.ix_(free, free)], a[free], gradient[free], lower[free], upper[free])
+            _subtract_rows(gradient, K, moved - a)
+            a = moved
+        patience = _newton_work(len(free))
     if not converged:
         warnings.warn("The SVM did not converge; try a smaller C.", ConvergenceWarning, stacklevel=2)
     return a, intercept, y - gradient
+
+
+def _newton_work(free: int) -> int:
+    """About what a Newton step for so many coefficients costs. A pair step among n instances is n units of work.
+
+    Work is counted and not timed, so that the result does not depend on the machine's load.
+    """
+    return 200_000 + 20 * free**2 + free**3 // 25
 
 
 def _balanced(a: Array) -> Array:
@@ -45,24 +73,53 @@ def _balanced(a: Array) -> Array:
 
 
 @compiled
-def _optimise(K: Array, a: Array, gradient: Array, lower: Array, upper: Array) -> tuple[float, bool]:
-    """Take steps among the instances that can still gain, then look at all of them again."""
-    diagonal, change = np.diag(K).copy(), a.copy()
-    steps = 0
+def _optimise(
+    K: Array, diagonal: Array, a: Array, gradient: Array, lower: Array, upper: Array, patience: int
+) -> tuple[float, bool, int]:
+    """Take steps among the instances that can still gain, then look at all of them again.
+
+    It stops at the optimum or after `patience` work, and returns the intercept, whether it converged, and its steps.
+    """
+    change = np.zeros(len(a))
+    steps = work = 0
     while True:
-        _subtract_rows(gradient, K, change)
         highest, lowest = _extremes(a, gradient, lower, upper)
-        if highest - lowest < _TOLERANCE or steps > _MAX_STEPS:
+        converged = highest - lowest < _TOLERANCE
+        if converged or work > patience:
             free = (lower < a) & (a < upper)
-            return gradient[free].mean() if free.any() else (highest + lowest) / 2, steps <= _MAX_STEPS
+            return gradient[free].mean() if free.any() else (highest + lowest) / 2, converged, steps
         active = np.flatnonzero(((a < upper) & (gradient >= lowest)) | ((a > lower) & (gradient <= highest)))
+        if len(a) > _LARGE and len(active) > 2 * _LANES:
+            active = _most_promising(active, a, gradient, lower, upper)
         moved = a[active]
-        steps += _take_steps(
-            K, active, diagonal[active], moved, gradient[active] - lowest, lower[active], upper[active]
-        )
+        taken = _take_steps(K, active, diagonal[active], moved, gradient[active] - lowest, lower[active], upper[active])
+        steps += taken
+        work += taken * len(active) + 4 * len(a)
         change[:] = 0
         change[active] = moved - a[active]
         a[active] = moved
+        _subtract_rows(gradient, K, change)
+
+
+@compiled
+def _most_promising(active: Array, a: Array, gradient: Array, lower: Array, upper: Array) -> Array:
+    """The free instances, and some at a bound that gain much by leaving it.
+
+    Those at a bound are dealt into lanes. Each lane gives its best to rise and its best to fall, so nothing is sorted.
+    """
+    chosen = np.zeros(len(a), np.bool_)
+    best, gains = np.full(2 * _LANES, -1), np.full(2 * _LANES, -np.inf)
+    for position, t in enumerate(active):
+        rises, falls = a[t] < upper[t], a[t] > lower[t]
+        lane, gain = 2 * (position % _LANES) + rises, gradient[t] if rises else -gradient[t]
+        if rises and falls:
+            chosen[t] = True
+        elif gain > gains[lane]:
+            best[lane], gains[lane] = t, gain
+    for t in best:
+        if t >= 0:
+            chosen[t] = True
+    return np.flatnonzero(chosen)
 
 
 @compiled
