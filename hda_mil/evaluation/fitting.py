@@ -17,6 +17,7 @@ from hda_mil.mil.nesting import fit_with_groups, skip_calibration
 from hda_mil.mil.svm.cache import KernelCache, sharing_order
 from hda_mil.mil.targets import UnknownPositiveError, as_instance_labels, as_labels
 from hda_mil.system.files import checksum, fingerprint
+from hda_mil.system.progress import finish_step
 
 _DETAILS = ("n_iter", "termination", "alpha", "approximate")
 
@@ -83,6 +84,7 @@ def fit_each(
             known = training.instance_labels
             extras["instance_labels"] = None if known is None else training.bags.split(known)
         fit_with_groups(model, _input_for(model, cache), training.labels_for(method).copy(), training.groups, **extras)
+        finish_step()
         yield position, model
 
 

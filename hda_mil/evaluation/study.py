@@ -20,6 +20,7 @@ from hda_mil.mil.folds import Fold, stratified_folds
 from hda_mil.sampling.sets import Role, SetId
 from hda_mil.sources.bag_files import load_bags
 from hda_mil.system.parallel import in_parallel
+from hda_mil.system.progress import expect_steps
 
 Grid = list[Candidate]
 """All the settings of one method."""
@@ -189,10 +190,12 @@ def _training(path: Path) -> Training:
 
 def _predict_fold(task: tuple[Path, list[Candidate], Fold]) -> Array:
     path, candidates, fold = task
+    expect_steps(len(candidates))
     return held_out_predictions(candidates, _training(path), fold)
 
 
 def _train_and_test(task: tuple[Path, list[Candidate], Path]) -> dict[int, dict[str, Any]]:
     training, candidates, testing = task
+    expect_steps(len(candidates))
     bags = as_bags(load_bags(testing).bags)
     return fit_and_test(candidates, _training(training), bags)

@@ -18,6 +18,7 @@ from hda_mil.mil.folds import Fold, most_folds, stratified_folds
 from hda_mil.mil.svm.cache import KernelCache
 from hda_mil.models.threshold import calibrated_loss
 from hda_mil.system.parallel import in_parallel
+from hda_mil.system.progress import expect_steps
 
 _FEWEST_SCENES = 3  # a learner that has seen only one scene says little about one that has seen two
 
@@ -51,6 +52,7 @@ def splits_of(data: Training, scenes: Array | None, fold_count: int) -> list[lis
 
 def _fold_scores(candidates: Sequence[Candidate], data: Training, fold: Fold) -> Array:
     """Candidates × bags: the scores of the held-out bags, and 0 for the others."""
+    expect_steps(len(candidates))
     train, held_out = fold
     training = data.select(train)
     cache = KernelCache(training.bags)

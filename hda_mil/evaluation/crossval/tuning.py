@@ -8,9 +8,10 @@ from hda_mil.evaluation.cache import Cache
 from hda_mil.evaluation.crossval.datasets import INNER_FOLDS, Dataset
 from hda_mil.evaluation.fitting import Training, fit_and_test
 from hda_mil.evaluation.methods import Candidate
-from hda_mil.evaluation.selection import best, held_out_predictions, pooled_scores
+from hda_mil.evaluation.selection import race
 from hda_mil.mil.folds import Fold, stratified_folds
 from hda_mil.system.parallel import in_parallel
+from hda_mil.system.progress import expect_steps
 
 
 class _Task(NamedTuple):
@@ -51,18 +52,8 @@ def _tune_and_test(data: Training, task: _Task) -> dict[int, dict[str, Any]]:
 
 def _winners(training: Training, grids: Sequence[list[Candidate]]) -> list[int]:
     """The position of the best candidate in each grid, by folds within the training bags."""
-    # All grids are scored together, so that methods share kernel matrices. A grid of one needs no score.
-    to_score = [candidate for grid in grids if len(grid) > 1 for candidate in grid]
-    if not to_score:
-        return [0] * len(grids)
-    folds = stratified_folds(training.labels == 1, training.groups, INNER_FOLDS)
-    scores = pooled_scores(training.labels, [held_out_predictions(to_score, training, fold) for fold in folds])
-
-    winners = []
-    for grid in grids:
-        if len(grid) == 1:
-            winners.append(0)
-        else:
-            of_grid, scores = scores[: len(grid)], scores[len(grid) :]
-            winners.append(best(grid, of_grid))
-    return winners
+    to_race = [grid for grid in grids if len(grid) > 1]  # a grid of one needs no score
+    folds = stratified_folds(training.labels == 1, training.groups, INNER_FOLDS) if to_race else []
+    expect_steps(len(folds) * sum(map(len, to_race)) + len(grids))  # the winners are fitted once more
+    winners = iter(race(to_race, training, folds) if to_race else ())
+    return [next(winners) if len(grid) > 1 else 0 for grid in grids]
