@@ -9,7 +9,7 @@ import pytest
 
 import hda_mil
 from hda_mil import InputError
-from tests.damage import TRIALS, damaged, damaged_file
+from tests.damage import JSON_VALUES, TRIALS, damaged, damaged_file, places
 from tests.pictures import photograph, write_masks, write_spotted
 from tests.support import SPOTTED, contents
 
@@ -106,6 +106,10 @@ def swept(tmp_path_factory, unadorned):
     return data, out
 
 
+def recipes(folder):
+    return [hda_mil.Recipe.load(path).by_key() for path in sorted(folder.glob("*/recipe.toml"))]
+
+
 def results(folder):
     return [(folder / name).read_bytes() for name in ("results.csv", "answer.txt", "report.html")]
 
@@ -124,7 +128,8 @@ def test_a_sweep_with_a_damaged_record_is_mended_or_refused(swept, tmp_path, pat
     for _ in trials(sound, pattern, TRIALS // 15, out):
         try:
             hda_mil.sweep(data, out, SPOTTED, vary=VARY, jobs=1)
-            assert results(out) == results(sound)
+            is_edited = recipes(out) != recipes(sound)  # a recipe that still reads is the user's wish, and is obeyed
+            assert (results(out) != results(sound)) == is_edited
         except InputError as error:
             refusals.append(str(error))
     assert refusals
@@ -155,3 +160,31 @@ def test_a_damaged_comparison_is_mended_or_refused(swept, tmp_path):
                 assert results(out) == results(sound)
                 mended += 1
     assert mended
+
+
+def every_damage(record):
+    """Write the record with each value, in turn, changed to each other type. Of its outputs, only results.csv's."""
+    whole = json.loads(record.read_text())
+    others = [entry for name, entry in whole["outputs"].items() if name != "results.csv"]
+    spared = {id(parent) for entry in others for parent, _ in places(entry)}
+    for parent, key in [place for place in places(whole) if id(place[0]) not in spared]:
+        sound = parent[key]
+        for value in {type(value): value for value in JSON_VALUES}.values():
+            parent[key] = value
+            record.write_text(json.dumps(whole))
+            yield
+        parent[key] = sound
+
+
+def test_no_value_in_a_comparisons_record_gives_a_traceback(swept, tmp_path):
+    runs, refusals = [swept[1] / FIRST_RUN], []
+    hda_mil.compare(runs, tmp_path)
+    sound = results(tmp_path)
+    for _ in every_damage(tmp_path / "compare.json"):
+        try:
+            hda_mil.compare(runs, tmp_path)
+        except InputError as error:
+            refusals.append(str(error))
+        assert results(tmp_path) == sound
+    assert refusals
+    assert all(message.startswith(str(tmp_path)) for message in refusals)

@@ -88,7 +88,7 @@ class CrossvalFolder:
             return ""
         bags = ledger.outputs[_RESULTS].inputs.get("bags", {})
         if "bags" in ledger.record.purpose:  # where a folder for a single file has its checksum
-            bags = {ledger.record.purpose["bags"]: "an earlier file"} | bags
+            bags = {str(ledger.record.purpose["bags"]): "an earlier file"} | bags
         given = {dataset.checksum for dataset in datasets}
         missing = [name for checksum, name in bags.items() if checksum not in given]
         if missing:

@@ -48,7 +48,7 @@ def own_results(
     tables = {table: read_frame(run.path / f"{table}.csv") for table in RESULT_TABLES if table != "sets"}
     own = set(tables["results"].method) - METHODS.keys() - set(given_again)
     outdated = set()
-    if before["selection"] != now["selection"]:
+    if before.get("selection") != now["selection"]:
         selection = tables["selection"]
         outdated = own & set(selection.method[selection.balanced_accuracy.notna()])
     valid = own - outdated

@@ -53,7 +53,7 @@ def forget_given(run: RunFolder, before: Recipe, after: Recipe) -> None:
     """A value set by `evaluate --set` is no longer the last `build`'s."""
     if run.record.given:
         old, new = before.by_key(), after.by_key()
-        run.record.given = {key: value for key, value in run.record.given.items() if old[key] == new[key]}
+        run.record.given = {key: value for key, value in run.record.given.items() if old.get(key) == new.get(key)}
 
 
 def store_recipe(run: RunFolder, recipe: Recipe, *, tables: tuple[str, ...] | None = None) -> None:

@@ -29,6 +29,15 @@ class Entry:
     sha256: str | None = None
 
 
+class _InputsReadBack(BaseModel):
+    """Most inputs are only compared, so any value will do. These are read again, and must be of their type."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    runs: list[str] = []
+    bags: dict[str, str] = {}
+
+
 class Record(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
@@ -61,6 +70,9 @@ def read_record(path: Path) -> Record:
     check_version(path, version, VERSION)
     damaged = InputError(f"{path}: is damaged. Restore it, or choose a new folder.")
     try:
-        return Record.model_validate(upgrade_version_1(path, content) if version == 1 else content)
+        record = Record.model_validate(upgrade_version_1(path, content) if version == 1 else content)
+        for entry in [*record.outputs.values(), *record.pending.values()]:
+            _InputsReadBack.model_validate(entry.inputs)
     except (ValidationError, KeyError, TypeError, AttributeError) as error:
         raise damaged from error
+    return record

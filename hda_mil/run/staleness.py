@@ -51,7 +51,7 @@ def has_own_features(run: RunFolder) -> bool:
 def wanted_identity(run: RunFolder) -> Inputs:
     """The identity that the features must have: that of the user's own if there are any, and else the recipe's."""
     if entry := _own_features_entry(run):
-        return {"call": entry.inputs["call"]} | settings_replaced(run.recipe.features)
+        return {"call": entry.inputs.get("call")} | settings_replaced(run.recipe.features)
     return feature_kind(run.recipe.features, run.index.bags.window).identity()
 
 
