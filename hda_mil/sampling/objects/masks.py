@@ -47,11 +47,10 @@ class MaskObjects:
         return self._coverage(on_objects).touched(xs, ys)
 
     def covers(self, corners: Sequence[Point]) -> list[float | None]:
-        if not corners:
-            return []
-        xs, column = np.unique([x for x, _ in corners], return_inverse=True)
-        ys, row = np.unique([y for _, y in corners], return_inverse=True)
-        return self._clean.shares(xs, ys)[row, column].tolist()
+        return covers_at(corners, self._clean)
+
+    def clean_pixels(self) -> Flags:
+        return np.asarray(self._marks == Mark.OBJECT.value)
 
     def positive_fault(self, window: Row) -> str | None:
         shares = self._shares_of_marks(window)
@@ -78,14 +77,14 @@ class MaskObjects:
 
     @cached_property
     def _clean(self) -> Coverage:
-        return self._coverage(self._marks == Mark.OBJECT.value)
+        return self._coverage(self.clean_pixels())
 
     def _coverage(self, pixels: Flags) -> Coverage:
         return Coverage(pixels, self._frame.size, self._window)
 
     def _near_clean_objects(self) -> tuple[slice, slice]:
         """The rows and columns of the lattice at which a window can touch a clean object."""
-        clean = self._marks == Mark.OBJECT.value
+        clean = self.clean_pixels()
         width, height = self._frame.size
         return self._reaching(self._ys, clean.any(axis=1), height), self._reaching(self._xs, clean.any(axis=0), width)
 
@@ -111,6 +110,15 @@ class MaskObjects:
         weights = np.outer(row_weights, column_weights)
         areas = np.bincount(self._marks[rows, columns].ravel(), weights.ravel(), len(Mark))
         return (areas / weights.sum()).tolist()
+
+
+def covers_at(corners: Sequence[Point], coverage: Coverage) -> list[float | None]:
+    """The share of each window that lies on the coverage's pixels."""
+    if not corners:
+        return []
+    xs, column = np.unique([x for x, _ in corners], return_inverse=True)
+    ys, row = np.unique([y for _, y in corners], return_inverse=True)
+    return coverage.shares(xs, ys)[row, column].tolist()
 
 
 def _overlaps(start: int, length: int, mask_length: int, frame_length: int) -> tuple[slice, Integers]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from hda_mil.core.records import Frame
-from hda_mil.sampling.objects import objects_of
+from hda_mil.sampling.objects.remembered import RememberedObjects
 from hda_mil.sampling.schemes.controlled.rates import WindowCounts
 from hda_mil.sampling.settings import BagSettings
 from hda_mil.sampling.spacing import Spacing
@@ -55,9 +55,10 @@ class Capacities(dict[Frame, WindowCounts]):
     def __init__(self, settings: BagSettings) -> None:
         self._settings = settings
         self._spacing = Spacing.of(settings)
+        self.objects = RememberedObjects(settings)
 
     def __missing__(self, frame: Frame) -> WindowCounts:
-        objects, largest_bag = objects_of(frame, self._settings), self._settings.size_range[1]
+        objects, largest_bag = self.objects.of(frame), self._settings.size_range[1]
         self[frame] = WindowCounts(
             positive=objects.positive_places().capacity(self._spacing, largest_bag),
             negative=objects.negative_places().capacity(self._spacing, largest_bag),

@@ -8,7 +8,6 @@ from hda_mil.errors import InputError
 from hda_mil.sampling.draws import Draws
 from hda_mil.sampling.evenly import evenly
 from hda_mil.sampling.groups import find_episodes, group_bags
-from hda_mil.sampling.objects import objects_of
 from hda_mil.sampling.schemes.controlled.choice import (
     assign,
     in_turn_over_groups,
@@ -111,7 +110,7 @@ class _PartSampler:
         return frames
 
     def _windows(self, frame: Frame, need: WindowCounts, draws: Draws) -> list[Window]:
-        objects = objects_of(frame, self._settings)
+        objects = self._capacities.objects.of(frame)
         positives = place(objects.positive_places(), self._spacing, need.positive, draws) if need.positive else []
         negatives = place(objects.negative_places(), self._spacing, need.negative, draws)
         corners = positives + negatives
