@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.pictures import Pixels, read_picture
-from hda_mil.formats.video.files import VideoFile, open_video
-from hda_mil.formats.video.seq import SeqFile
+from hda_mil.formats.video.files import AnyVideo, open_video
 from hda_mil.sources.pixels import decoding_runs
 from hda_mil.sources.tree import PICTURES, VIDEOS, files_under
 
@@ -88,7 +87,7 @@ class StillsPart(NamedTuple):
 class VideoPart(NamedTuple):
     """Some frames of a video, in rising order."""
 
-    video: SeqFile | VideoFile
+    video: AnyVideo
     frames: Sequence[int]
 
     def read(self) -> Iterator[tuple[Place, Pixels] | Skipped]:
@@ -111,7 +110,7 @@ Part = StillsPart | VideoPart
 
 
 class OpenedVideo(NamedTuple):
-    video: SeqFile | VideoFile | None
+    video: "AnyVideo | None"
     """As far as its frames have certain numbers. None if it cannot be opened."""
     skipped: Skipped | None
 
@@ -131,7 +130,7 @@ def stills_parts(files: Sequence[Path], length: int) -> list[Part]:
     return [StillsPart(files[start : start + length]) for start in range(0, len(files), length)]
 
 
-def video_parts(video: SeqFile | VideoFile, frames: Iterable[int], length: int) -> list[Part]:
+def video_parts(video: AnyVideo, frames: Iterable[int], length: int) -> list[Part]:
     return [VideoPart(video.only(run), run) for run in decoding_runs(frames, video.start_for, length)]
 
 
