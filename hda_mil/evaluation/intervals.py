@@ -12,11 +12,12 @@ cluster as more clusters show no variation.
 Scores may have leading axes, for many studies of the same bags at once.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from scipy.special import stdtrit
+import pandas as pd
 
 from hda_mil.formats.bag_data import Array
 
@@ -171,6 +172,8 @@ def mean_of(scored: Sequence[Scored]) -> Scored:
 
 def t_quantile(freedom: float | Array, comparisons: int = 1) -> Any:
     """Student's t for intervals of which all `comparisons` hold together 95 times in 100, by Bonferroni's rule."""
+    from scipy.special import stdtrit  # slow to import, and a run with nothing to do does without it
+
     return stdtrit(freedom, 1 - 0.025 / comparisons)
 
 
@@ -195,12 +198,16 @@ def _unseen_share(varies: Array, clusters: Clusters) -> float:
 
 def _placements(truth: Array, scores: Array) -> Array:
     """DeLong's: the share of the other class that each score is on the right side of, with a tie as a half."""
-    from scipy.stats import rankdata  # slow to import, and accuracy does without it
-
-    others_below = rankdata(scores, axis=-1).astype(float)
+    others_below = _ranks(scores)
     for members in (truth, ~truth):
-        others_below[..., members] -= rankdata(scores[..., members], axis=-1)
+        others_below[..., members] -= _ranks(scores[..., members])
     return np.where(truth, others_below / (~truth).sum(), 1 - others_below / truth.sum())
+
+
+def _ranks(scores: Array) -> Array:
+    """Along the last axis, with the mean rank for ties. SciPy's `rankdata` is slow to import."""
+    columns = pd.DataFrame(scores.reshape(math.prod(scores.shape[:-1]), -1).T)
+    return columns.rank().to_numpy(float, copy=True).T.reshape(scores.shape)
 
 
 def _jackknife(influence: Array, tested: Tested, clusters: Clusters) -> Array:

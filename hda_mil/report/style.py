@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from hda_mil.evaluation.methods import SUPERVISED
@@ -75,7 +76,11 @@ def legend_above(figure: Figure, columns: int = 4) -> None:
 def render(figure: Figure) -> Rendered:
     """The same figure gives the same bytes."""
     png, pdf = io.BytesIO(), io.BytesIO()
+    figure.set_dpi(SETTINGS["savefig.dpi"])
+    FigureCanvasAgg(figure)
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
+    figure.set_layout_engine(None)  # with any engine, even "none", each saving would draw the figure twice
     figure.savefig(png, format="png")
-    figure.set_layout_engine("none")  # laying it out is half the work, and is done
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return Rendered(png.getvalue(), pdf.getvalue())
