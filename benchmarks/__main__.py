@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import ablation, commands, features, learners, network, neural, predict, readers, scale
+from benchmarks import ablation, commands, features, growth, learners, mp4, network, neural, predict, readers, scale
 
 RATIOS = {
     "features": features.lines,
@@ -19,8 +19,10 @@ RATIOS = {
     "neural": neural.epochs,
     "network": network.lines,
     "predict": predict.lines,
+    "mp4": mp4.lines,
 }
 PARTS = RATIOS | {
+    "growth": growth.lines,
     "scale": scale.stages,
     "large": scale.learners,
     "huge": scale.huge,
