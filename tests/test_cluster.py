@@ -9,7 +9,7 @@ import pytest
 
 import hda_mil
 from tests.mil.extras import needs_deep
-from tests.support import SMALL, contents, planted
+from tests.support import SMALL, TINY_CHANGES, contents, planted, sets
 
 distributed = pytest.importorskip("distributed")
 
@@ -64,6 +64,17 @@ def test_predictions_are_the_same_on_a_cluster(scene, scene_model, tmp_path, cli
     assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 5
     cli("predict", scene_model, scene, "--out", tmp_path / "here", "--jobs", 1)
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
+
+
+def test_a_sweep_is_the_same_on_a_cluster(scene, tmp_path, cli, dask_cluster):
+    client, _ = dask_cluster
+    sweep = ("sweep", scene, "--vary", "bags.size=10,12", *sets(*TINY_CHANGES), "--out")
+    cli(*sweep, tmp_path / "there", "--scheduler", client.scheduler.address)
+    assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 5
+    cli(*sweep, tmp_path / "here", "--jobs", 1)
+    there, here = contents(tmp_path / "there"), contents(tmp_path / "here")
+    assert there.keys() == here.keys()
+    assert [name for name in here if here[name] != there[name]] == []
 
 
 @needs_deep
