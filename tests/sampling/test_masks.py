@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import hda_mil
 from hda_mil.core.geometry import Box
 from hda_mil.core.masks import Mark
 from hda_mil.core.records import Frame
@@ -80,3 +81,14 @@ def test_the_places_can_be_filled_to_their_capacity(frame, shared, seed):
     assert all(point in places for point in points)
     for (x, y), (u, v) in combinations(points, 2):
         assert max(0, SIDE - abs(x - u)) * max(0, SIDE - abs(y - v)) <= shared
+
+
+def test_remembered_masks_give_the_manifests_of_masks_read_anew(shared, tmp_path, monkeypatch):
+    changes = ["replicates=2", "source.train=CaVignal,office", "source.test=pedestrians", "bags.train=[6, 6]"]
+    recipe = hda_mil.Recipe.load(shared / "scenes/scenes.toml", [*changes, "bags.test=[6, 6]"])
+    with pytest.warns(UserWarning, match="not labelled"):
+        remembered = hda_mil.build(shared / "scenes", tmp_path / "remembered", recipe)
+    monkeypatch.setattr("hda_mil.sampling.objects.remembered._MOST_PIXELS", 0)
+    with pytest.warns(UserWarning, match="not labelled"):
+        read_anew = hda_mil.build(shared / "scenes", tmp_path / "anew", recipe)
+    assert remembered.manifests.manifests == read_anew.manifests.manifests

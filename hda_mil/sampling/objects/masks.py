@@ -85,8 +85,9 @@ class MaskObjects:
     def _near_clean_objects(self) -> tuple[slice, slice]:
         """The rows and columns of the lattice at which a window can touch a clean object."""
         clean = self.clean_pixels()
+        in_rows, in_columns = np.asarray(clean.any(axis=1)), np.asarray(clean.any(axis=0))
         width, height = self._frame.size
-        return self._reaching(self._ys, clean.any(axis=1), height), self._reaching(self._xs, clean.any(axis=0), width)
+        return self._reaching(self._ys, in_rows, height), self._reaching(self._xs, in_columns, width)
 
     def _reaching(self, starts: Integers, occupied: Flags, frame_length: int) -> slice:
         [lines] = np.nonzero(occupied)
