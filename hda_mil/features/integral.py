@@ -17,7 +17,7 @@ from hda_mil.formats.pictures import Pixels
 from hda_mil.system.compiled import compiled
 
 _u: Any = np.uint64  # an unsigned index needs no test for a negative one
-_LINE = 16  # values in a cache line
+_BLOCK = 32  # values that a vectorised loop takes in one step, and a whole number of cache lines
 
 
 def window_features(pixels: Pixels, corners: ArrayLike, window: int, rectangles: NDArray[np.int32]) -> Floats:
@@ -49,9 +49,9 @@ def _fill_features(
 ) -> None:
     of_channels = [np.flatnonzero(rectangles[:, 0] == channel) for channel in range(N_CHANNELS)]
     groups = patches(corners, window)
-    # One piece of memory serves every patch, since fresh pages cost more than the arithmetic does.
+    # One piece of memory serves every patch, since fresh pages cost as much as the arithmetic.
     room_for_planes = _aligned(N_PLANES * max([_plane_length(patch[2], patch[3]) for patch, _ in groups]))
-    room_for_sums = _aligned((window + 1) * max([_whole_lines(patch[2]) for patch, _ in groups]))
+    room_for_sums = _aligned((window + 1) * max([_whole_blocks(patch[2]) for patch, _ in groups]))
 
     for (left, top, width, height), members in groups:
         stride, area = width + 2 * MARGIN, _plane_length(width, height)
@@ -61,12 +61,15 @@ def _fill_features(
         for strip in _strips(corners, members, window):
             x, y = corners[strip[0]]
             offsets = corners[strip, 0] - x
-            columns = _whole_lines(offsets[-1] + window)  # the excess is never read
+            columns = _whole_blocks(offsets[-1] + window)  # the excess is never read
             sums = room_for_sums[: (window + 1) * columns].reshape(window + 1, columns)
             start = (MARGIN + y - top) * stride + MARGIN + x - left
             for channel in range(N_CHANNELS):
                 _integrate_down(planes, channel, start, stride, sums)
-                _average_across(sums, offsets, rectangles, of_channels[channel], strip, features)
+                if len(strip) >= 4:
+                    _average_in_fours(sums, offsets, rectangles, of_channels[channel], strip, features)
+                else:
+                    _average(sums, offsets, rectangles, of_channels[channel], strip, features)
 
 
 @compiled
@@ -103,35 +106,54 @@ def _integrate_down(planes: Floats, channel: int, start: int, stride: int, sums:
 
 
 @compiled
-def _average_across(
+def _average(
     sums: Floats, offsets: Integers, rectangles: NDArray[np.int32], chosen: Integers, strip: Integers, features: Floats
 ) -> None:
     """Fill in the `chosen` rectangles' features for a strip, whose windows start at the columns `offsets` of `sums`."""
-    between = np.empty(sums.shape[1], np.float32)  # each column's sum over a rectangle's rows
-    for k in range(len(chosen)):
-        j = _u(chosen[k])
-        x, y, width, height = rectangles[j, 1], rectangles[j, 2], rectangles[j, 3], rectangles[j, 4]
-        above, below, area = _u(y), _u(y + height), np.float32(width * height)
-        for column in range(_u(len(between))):
-            between[column] = sums[below, column] - sums[above, column]
-        for i in range(len(strip)):
+    for i in range(len(strip)):
+        for k in range(len(chosen)):
+            j = _u(chosen[k])
+            x, y, width, height = rectangles[j, 1], rectangles[j, 2], rectangles[j, 3], rectangles[j, 4]
             left, total = _u(offsets[i] + x), np.float32(0)
             for across in range(_u(width)):
-                total += between[left + across]
-            features[_u(strip[i]), j] = total / area
+                total += sums[_u(y + height), left + across] - sums[_u(y), left + across]
+            features[_u(strip[i]), j] = total / np.float32(width * height)
 
 
 @compiled
-def _whole_lines(count: int) -> int:
-    return (count + _LINE - 1) // _LINE * _LINE
+def _average_in_fours(
+    sums: Floats, offsets: Integers, rectangles: NDArray[np.int32], chosen: Integers, strip: Integers, features: Floats
+) -> None:
+    """`_average` for a long strip: its windows share the subtractions, and four totals grow side by side."""
+    between = np.empty(sums.shape[1], np.float32)
+    for j in chosen:
+        x, y, width, height = rectangles[j, 1], rectangles[j, 2], rectangles[j, 3], rectangles[j, 4]
+        for column in range(_u(len(between))):
+            between[column] = sums[_u(y + height), column] - sums[_u(y), column]
+        for first in range(0, len(strip), 4):
+            i = min(first, len(strip) - 4)  # the last four may repeat some windows
+            a, b, c, d = _u(offsets[i]), _u(offsets[i + 1]), _u(offsets[i + 2]), _u(offsets[i + 3])
+            of_a = of_b = of_c = of_d = np.float32(0)
+            for across in range(_u(x), _u(x + width)):
+                of_a += between[a + across]
+                of_b += between[b + across]
+                of_c += between[c + across]
+                of_d += between[d + across]
+            for k, total in enumerate((of_a, of_b, of_c, of_d)):
+                features[_u(strip[i + k]), _u(j)] = total / np.float32(width * height)
+
+
+@compiled
+def _whole_blocks(count: int) -> int:
+    return (count + _BLOCK - 1) // _BLOCK * _BLOCK
 
 
 @compiled
 def _plane_length(width: int, height: int) -> int:
-    return _whole_lines(padded_area(width, height))
+    return _whole_blocks(padded_area(width, height))
 
 
 @compiled
 def _aligned(count: int) -> Floats:
-    spare = np.empty(count + _LINE, np.float32)
-    return spare[-np.int64(spare.ctypes.data // 4) % _LINE :][:count]
+    spare = np.empty(count + _BLOCK, np.float32)
+    return spare[-np.int64(spare.ctypes.data // 4) % _BLOCK :][:count]

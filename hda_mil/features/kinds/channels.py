@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hda_mil.features.kinds.base import FeatureKind, FrameWindows, Vectors
 from hda_mil.features.rectangles import rectangles
+from hda_mil.system.memory import keep_freed_memory
 
 
 class ChannelFeatures(FeatureKind):
@@ -22,6 +23,7 @@ class ChannelFeatures(FeatureKind):
     def describe(self, frames: Iterable[FrameWindows]) -> Vectors:
         from hda_mil.features.integral import window_features  # Numba is slow to import
 
+        keep_freed_memory()
         return np.concatenate([window_features(*frame, self.window, self._rectangles) for frame in frames])
 
     def summary(self, identity: Mapping[str, Any]) -> str:
