@@ -99,7 +99,7 @@ def predict_part(model: Model, tiling: Tiling, part: Part) -> tuple[list[Predict
 
     for batch in _batches(usable()):
         places, sizes, pictures = zip(*batch, strict=True)
-        log_odds, scores = model.score_bags_and_instances(tiling.bags(pictures))
+        log_odds, scores = model.score_bags_and_instances(tiling.bags(pictures), rough=True)
         for i, (place, size) in enumerate(zip(places, sizes, strict=True)):
             prediction = Prediction(place, size, float(log_odds[i]))
             predictions.append(prediction if scores is None else _with_windows(prediction, scores[i], tiling))

@@ -15,6 +15,7 @@ from hda_mil.features.settings import FeatureSettings
 from hda_mil.mil.bags import Array, Bags, as_bags
 from hda_mil.mil.svm.cache import KernelCache
 from hda_mil.models.columns import NewBags, as_trained
+from hda_mil.models.rough import RoughCache
 from hda_mil.models.shortlist import Shortlist
 from hda_mil.models.sizes import BagSizes
 
@@ -119,14 +120,20 @@ class Model:
         log_odds, _ = self.score_bags_and_instances(bags)
         return log_odds
 
-    def score_bags_and_instances(self, bags: NewBags) -> tuple[Array, list[Array] | None]:
-        """Return what `decision_function` and `score_instances` give, in the time of one. The second may be None."""
+    def score_bags_and_instances(self, bags: NewBags, *, rough: bool = False) -> tuple[Array, list[Array] | None]:
+        """Return what `decision_function` and `score_instances` give, in the time of one. The second may be None.
+
+        With `rough`, a model that has a shortlist scores instances in single precision, which is about twice as fast.
+        The shortlisted ones, which decide the log-odds, are still scored in double precision.
+        """
         checked = as_trained(bags, self.feature_names, self.n_features)
+        cache_for = RoughCache if rough and self.shortlist else KernelCache
         if self.sizes is None or self.sizes.fits(checked):
-            cache = KernelCache(checked)
+            cache = cache_for(checked)
             return self._log_odds(self.shortlist(cache) if self.shortlist else cache), self._instance_scores(cache)
         if self.shortlist:
-            return self._by_shortlists_of_pieces(checked, self.sizes, self.shortlist)
+            cache = cache_for(as_bags([*checked, self.sizes.background]))
+            return self._by_shortlists_of_pieces(cache, self.sizes, self.shortlist)
         return self._by_whole_pieces(checked, self.sizes)
 
     def predict_proba(self, bags: NewBags) -> Array:
@@ -165,15 +172,14 @@ class Model:
         return log_odds, [sizes.joined(by_piece, size) for size in bags.sizes]
 
     def _by_shortlists_of_pieces(
-        self, bags: Bags, sizes: BagSizes, shortlist: Shortlist
+        self, cache: KernelCache, sizes: BagSizes, shortlist: Shortlist
     ) -> tuple[Array, list[Array] | None]:
-        """The background is scored once, as a last bag, however many pieces it fills up."""
-        cache = KernelCache(as_bags([*bags, sizes.background]))
+        """The cache's last bag is the background, so that it is scored once, however many pieces it fills up."""
         *rows_of_bags, background_rows = cache.bags.split(np.arange(len(cache.bags.X)))
         pieces = [sizes.piece_rows(rows, background_rows) for rows in rows_of_bags]
         log_odds = self._log_odds(shortlist.among(cache, chain.from_iterable(pieces)))
         scores = self._instance_scores(cache)
-        return sizes.pooled(log_odds, bags.sizes), scores and scores[:-1]
+        return sizes.pooled(log_odds, cache.bags.sizes[:-1]), scores and scores[:-1]
 
     def _log_odds(self, bags: Bags | KernelCache) -> Array:
         if self.by_best_window:

@@ -1,6 +1,6 @@
 """Extra trees as plain arrays, so that a model file can hold them."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import sklearn
@@ -11,6 +11,7 @@ from hda_mil.system.compiled import compiled
 
 _MOST_ROWS = 4000  # of each class, in one tree. This bounds the time, and the size of a model.
 _TREES_ON_A_SAMPLE = 10
+_u: Any = np.uint64  # an unsigned index needs no test for a negative one
 
 
 class Forest(NamedTuple):
@@ -77,11 +78,22 @@ def _sample(positive: Array, random: np.random.RandomState) -> Array:
 
 @compiled
 def _walk(X: Array, roots: Array, feature: Array, threshold: Array, children: Array, positive_share: Array) -> Array:
+    """A row goes down all trees at once, a level at a time, so that no step waits for the one before it."""
     totals = np.zeros(len(X))
+    nodes, walking = np.empty(len(roots), np.uint32), np.empty(len(roots), np.uint32)
     for row in range(len(X)):
-        for root in roots:
-            node = root
-            while children[node, 0] >= 0:
-                node = children[node, int(X[row, feature[node]] > threshold[node])]
-            totals[row] += positive_share[node]
+        count = _u(0)
+        for tree in range(len(roots)):
+            nodes[tree], walking[count] = roots[tree], tree
+            count += _u(children[nodes[tree], 0] >= 0)
+        while count:
+            before, count = count, _u(0)
+            for place in range(before):
+                walker = walking[place]
+                node = nodes[walker]
+                child = np.uint32(children[node, _u(X[row, np.uint32(feature[node])] > threshold[node])])
+                nodes[walker], walking[count] = child, walker
+                count += _u(children[child, 0] >= 0)  # a tree at its leaf drops out, with no branch to mispredict
+        for tree in range(len(roots)):
+            totals[row] += positive_share[nodes[tree]]
     return totals / len(roots)

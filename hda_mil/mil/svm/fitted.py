@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from hda_mil.mil.bags import Array
 from hda_mil.mil.scaling import Scaler
@@ -23,9 +24,9 @@ class FittedSVM:
     support_rows: Array | None
     """Which training instances the support vectors are. None for an approximate SVM."""
 
-    def score_scaled(self, scaled: Array) -> Array:
+    def score_scaled(self, scaled: Array, precision: DTypeLike = np.float64) -> Array:
         """A score for each instance, which `scaler` has been applied to. It takes little memory at any size."""
-        vectors = self.support_vectors.astype(np.float64)
+        vectors = self.support_vectors.astype(precision, copy=False)
         sums = [self.kernel(block, vectors) @ self.coefficients for block in blocks(scaled, len(vectors))]
         return np.concatenate(sums) + self.intercept
 
