@@ -51,3 +51,13 @@ def test_a_newton_step_gains_and_keeps_the_constraints(seed, rank, cost):
     assert ((moved >= 0) & (moved <= cost)).all()
     assert abs(change.sum()) < 1e-9
     assert gradient @ change - change @ K @ change / 2 > 0
+
+
+@pytest.mark.parametrize("instances", [50, 2100])
+def test_a_border_gives_the_solution_of_the_whole_matrix(instances):
+    X, y = overlapping_classes(instances, seed=0)
+    K, costs = polynomial_kernel(X, degree=2).astype(np.float32), np.full(len(y), 100.0)
+    K = np.maximum(K, K.T)
+    whole, bordered = solver.solve(K, y, costs), solver.solve(K[:-30, :-30].copy(), y, costs, border=K[-30:])
+    for expected, found in zip(whole, bordered, strict=True):
+        np.testing.assert_array_equal(found, expected)

@@ -66,9 +66,9 @@ class KernelCache:
 
     Every entry holds one value, so memory does not grow with the number of models:
 
-    - Fitting on n instances holds three matrices of about n × n in single precision: the dot products, the kernel
-      matrix, and MI-SVM's copy with the bag means. That is 12 n² bytes, or 1.7 GB at the 12,000 instances past which
-      SVMs are approximate. An approximate SVM holds one matrix of n × 600.
+    - Fitting on n instances holds two matrices of n × n in single precision: the dot products and the kernel
+      matrix. That is 8 n² bytes, or 1.2 GB at the 12,000 instances past which SVMs are approximate. MI-SVM adds a row
+      for each positive bag. An approximate SVM holds one matrix of n × 600.
     - Scoring holds two matrices of at most `MAX_SHARED_PAIRS` values, 256 MiB in all.
     - The rest is scaled copies of the bags, distances to a limited number of prototypes, and vectors.
 

@@ -86,8 +86,11 @@ def instance_costs(targets: Array, costs: Costs) -> Array:
     return np.array([costs[0], 0, costs[1]], np.float64)[targets + 1]
 
 
+@dataclass(frozen=True, eq=False)
 class ExactMachine(Machine):
-    """`matrix` is the kernel matrix."""
+    """`matrix` is the kernel matrix of the instances. `border` has the rows of any points that were added to them."""
+
+    border: Array | None = None
 
     @classmethod
     def on(cls, space: Space, kernel: Kernel) -> Self:
@@ -96,7 +99,7 @@ class ExactMachine(Machine):
     def fit(self, targets: Array, costs: Costs, start: Solution | None = None) -> Solution:
         weights = instance_costs(targets, costs)
         initial = None if start is None else start.coefficients[: len(targets)]
-        coefficients, intercept, products = solve(self.matrix, targets, weights, initial)
+        coefficients, intercept, products = solve(self.matrix, targets, weights, initial, self.border)
         scores = products + intercept
         slack = np.maximum(0, 1 - targets * scores)
         return Solution(coefficients, intercept, scores, objective=coefficients @ products / 2 + weights @ slack)
@@ -127,4 +130,4 @@ class ExactMachine(Machine):
         return self.fitted_svm(solution._replace(coefficients=solution.coefficients @ weights))
 
     def _extended(self, across: Array, among: Array) -> Self:
-        return replace(self, matrix=np.block([[self.matrix, across.T], [across, among]]))
+        return replace(self, border=np.ascontiguousarray(np.hstack([across, among]), self.matrix.dtype))

@@ -17,6 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from hda_mil.mil.bags import Array
 from hda_mil.mil.svm.free_step import free_step
+from hda_mil.mil.svm.matrix import Bordered, among, gather, subtract_rows
 from hda_mil.system.compiled import compiled
 
 _TOLERANCE = 1e-3
@@ -30,12 +31,18 @@ _LANES = 64
 _PATIENCE = 20_000_000  # work before a small problem's first Newton step; pair steps alone solve most such problems
 
 
-def solve(K: Array, y: Array, costs: Array, start: Array | None = None) -> tuple[Array, float, Array]:
-    """The coefficients a, the intercept, and Ka. An instance of cost 0 is left out of the fit, but still scored."""
+def solve(
+    matrix: Array, y: Array, costs: Array, start: Array | None = None, border: Array | None = None
+) -> tuple[Array, float, Array]:
+    """The coefficients a, the intercept, and Ka. An instance of cost 0 is left out of the fit, but still scored.
+
+    `border` has the rows of any points that follow those of `matrix`.
+    """
+    K = Bordered(matrix, np.empty((0, len(y)), matrix.dtype) if border is None else border)
     lower, upper = np.where(y < 0, -costs, 0.0), np.where(y > 0, costs, 0.0)
     a = np.zeros(len(y)) if start is None else _balanced(np.clip(start, lower, upper))
-    gradient, diagonal = y.astype(np.float64), np.diag(K).copy()
-    _subtract_rows(gradient, K, a)
+    gradient, diagonal = y.astype(np.float64), K.diagonal()
+    subtract_rows(gradient, K, a)
     steps, patience = 0, _newton_work(_LANES * 2) if len(y) > _LARGE else _PATIENCE
     while True:
         intercept, converged, taken = _optimise(K, diagonal, a, gradient, lower, upper, patience)
@@ -46,8 +53,8 @@ def solve(K: Array, y: Array, costs: Array, start: Array | None = None) -> tuple
         free = np.flatnonzero((lower < a) & (a < upper))
         if len(free) > 2 and _newton_work(len(free)) <= 2 * patience:
             moved = a.copy()
-            moved[free] = free_step(K[np.ix_(free, free)], a[free], gradient[free], lower[free], upper[free])
-            _subtract_rows(gradient, K, moved - a)
+            moved[free] = free_step(among(K, free), a[free], gradient[free], lower[free], upper[free])
+            subtract_rows(gradient, K, moved - a)
             a = moved
         patience = _newton_work(len(free))
     if not converged:
@@ -74,7 +81,7 @@ def _balanced(a: Array) -> Array:
 
 @compiled
 def _optimise(
-    K: Array, diagonal: Array, a: Array, gradient: Array, lower: Array, upper: Array, patience: int
+    K: Bordered, diagonal: Array, a: Array, gradient: Array, lower: Array, upper: Array, patience: int
 ) -> tuple[float, bool, int]:
     """Take steps among the instances that can still gain, then look at all of them again.
 
@@ -98,7 +105,7 @@ def _optimise(
         change[:] = 0
         change[active] = moved - a[active]
         a[active] = moved
-        _subtract_rows(gradient, K, change)
+        subtract_rows(gradient, K, change)
 
 
 @compiled
@@ -133,19 +140,16 @@ def _extremes(a: Array, gradient: Array, lower: Array, upper: Array) -> tuple[fl
 
 
 @compiled
-def _subtract_rows(gradient: Array, K: Array, weights: Array) -> None:
-    for i in np.flatnonzero(weights):
-        row, weight = K[i], weights[i]
-        for t in range(len(gradient)):
-            gradient[t] -= weight * row[t]
-
-
-@compiled
-def _take_steps(K: Array, active: Array, diagonal: Array, a: Array, gradient: Array, lower: Array, upper: Array) -> int:
+def _take_steps(
+    K: Bordered, active: Array, diagonal: Array, a: Array, gradient: Array, lower: Array, upper: Array
+) -> int:
     """Raise the coefficient that gains fastest and lower its best partner, over and over."""
     n, columns = len(active), active.astype(np.uint32)
     budget = _ROUND * n
-    rows, slots = np.empty((min(n, _ROWS), n), K.dtype), np.full(n, -1)
+    rows, slots = (
+        np.empty((min(n, _ROWS), n), K.inner.dtype),
+        np.full(n, -1),
+    )  # the active part of each row, read in order
     used = 0
     for step in range(budget):
         if used + 2 > len(rows) < n:
@@ -155,7 +159,8 @@ def _take_steps(K: Array, active: Array, diagonal: Array, a: Array, gradient: Ar
             best = max(best, _ranked(gradient[t] if a[t] < upper[t] else 0.0, t))
         i = best & _INDEX_BITS
         if slots[i] < 0:
-            slots[i], used = _gather(K[active[i]], columns, rows, used)
+            gather(K, active[i], columns, rows[used])
+            slots[i], used = used, used + 1
         row_i, top, own = rows[slots[i]], gradient[i], diagonal[i]
         best = violations = 0
         for t in range(n):
@@ -166,7 +171,8 @@ def _take_steps(K: Array, active: Array, diagonal: Array, a: Array, gradient: Ar
             return step + 1
         j = best & _INDEX_BITS
         if slots[j] < 0:
-            slots[j], used = _gather(K[active[j]], columns, rows, used)
+            gather(K, active[j], columns, rows[used])
+            slots[j], used = used, used + 1
         row_j = rows[slots[j]]
         length = (top - gradient[j]) / max(np.float64(own) + diagonal[j] - 2 * row_i[j], _FLAT)
         length = min(length, upper[i] - a[i], a[j] - lower[j])
@@ -175,15 +181,6 @@ def _take_steps(K: Array, active: Array, diagonal: Array, a: Array, gradient: Ar
         for t in range(n):
             gradient[t] -= length * (np.float64(row_i[t]) - row_j[t])
     return budget
-
-
-@compiled
-def _gather(row: Array, columns: Array, rows: Array, used: int) -> tuple[int, int]:
-    """Copy the active part of a row into the next free slot, where later steps read it in order."""
-    out = rows[used]
-    for t in range(len(columns)):
-        out[t] = row[columns[t]]
-    return used, used + 1
 
 
 @compiled
