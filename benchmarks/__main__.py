@@ -8,7 +8,20 @@ from pathlib import Path
 
 import click
 
-from benchmarks import ablation, commands, features, growth, learners, mp4, network, neural, predict, readers, scale
+from benchmarks import (
+    ablation,
+    commands,
+    crossval,
+    features,
+    growth,
+    learners,
+    mp4,
+    network,
+    neural,
+    predict,
+    readers,
+    scale,
+)
 
 RATIOS = {
     "features": features.lines,
@@ -16,6 +29,7 @@ RATIOS = {
     "solver": learners.linear_solver,
     "commands": commands.lines,
     "evaluate": learners.evaluation,
+    "crossval": crossval.lines,
     "neural": neural.epochs,
     "network": network.lines,
     "predict": predict.lines,

@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 import hda_mil
-from benchmarks import refit_loops
+from benchmarks import libsvm_loops, refit_loops
 from benchmarks.timing import Line, seconds
 from hda_mil import BagData
 from hda_mil.mil import BagMarginSVM, InstanceMarginSVM
@@ -38,6 +38,10 @@ def fits(shared: Path, scratch: Path) -> Iterator[Line]:
     mi_svm = mean_time(lambda data, C: InstanceMarginSVM(C, probability=False).fit(data.bags, data.labels), 5)
     loop = mean_time(lambda data, C: refit_loops.fit("instance-margin", data.bags, data.labels, C, "rbf"), 1)
     yield Line("mi-SVM", "a loop that refits `SVC`", mi_svm, loop, 1 / 25)
+    kernel_mean = mean_time(lambda data, C: BagMarginSVM(C, probability=False).fit(data.bags, data.labels), 5)
+    for name, method, ours in (("mi-SVM", "instance-margin", mi_svm), ("MI-SVM", "bag-margin", kernel_mean)):
+        peer = mean_time(partial(_fit_by_libsvm, method), 5)
+        yield Line(name, "libsvm with one kernel matrix and working sets", ours, peer)
     calibrated = mean_time(lambda data, C: InstanceMarginSVM(C).fit(data.bags, data.labels), 5)
     yield Line("mi-SVM with probabilities", "the same without", calibrated, mi_svm)
     if importlib.util.find_spec("misvm"):
@@ -45,6 +49,10 @@ def fits(shared: Path, scratch: Path) -> Iterator[Line]:
         bag_margin = mean_time(lambda data, C: classic(C).fit(data.bags, data.labels), 5)
         for name, ours, theirs, target in (("mi-SVM", mi_svm, "miSVM", 25), ("MI-SVM", bag_margin, "MISVM", 15)):
             yield Line(name, "misvm", ours, geometric_mean(_misvm(theirs, *case) for case in cases), 1 / target)
+
+
+def _fit_by_libsvm(method: str, data: BagData, C: float) -> np.ndarray:
+    return libsvm_loops.fit(method, data.bags, data.labels, C)
 
 
 def linear_solver(shared: Path, scratch: Path) -> Iterator[Line]:
