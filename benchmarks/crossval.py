@@ -12,7 +12,7 @@ RELEASE = "3727d79"
 ROOT = Path(__file__).parent.parent
 
 # File, folds, and how many times faster we should be. Ten folds of the dogs would take the release a quarter hour.
-CASES = (("corel_dogs.csv", 3, 5), ("musk2.csv", 10, 2))
+CASES = (("corel_dogs.csv", 2, 5), ("musk2.csv", 10, 2))
 
 _ONE_REPEAT = """
 import json, sys, time
