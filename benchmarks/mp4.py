@@ -57,7 +57,7 @@ def _encode(source: Path, clip: Path, key_interval: int) -> None:
     video = SeqFile(source)
     with av.open(str(clip), "w") as file:
         stream = file.add_stream("libx264", 25, {"preset": "veryfast", "g": str(key_interval), "sc_threshold": "0"})
-        stream.width, stream.height = _SIZE
+        stream.codec_context.width, stream.codec_context.height = _SIZE
         for pixels in video.read(islice(cycle(range(len(video))), _CLIP)):
             file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels)))
         file.mux(stream.encode())

@@ -43,8 +43,8 @@ def film(path, codec="libx264", options=B_FRAMES, times=range(COUNT), seconds_of
     ground = np.random.RandomState(0).randint(128, size=(SIZE[1], SIZE[0], 3), dtype=np.uint8)
     with av.open(str(path), "w") as container:
         video = container.add_stream(codec, 25, options={"g": "12", **options})
-        video.width, video.height = SIZE
-        video.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        video.codec_context.width, video.codec_context.height = SIZE
+        video.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if seconds_of_sound:
             audio = container.add_stream("aac", 8000, layout="mono")
             silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * seconds_of_sound), np.float32), "fltp", "mono")
@@ -92,6 +92,14 @@ def test_every_frame_is_counted_and_read(films, name):
     assert_same(list(video.read(range(COUNT))), expected)
     with pytest.raises(InputError, match=f"frame {COUNT} is missing"):
         list(video.read([COUNT]))
+
+
+def test_tags_that_are_not_utf8_do_not_stop_the_reading(films, tmp_path):
+    path, expected = films["mjpeg.avi"]
+    assert b"Lavf" in path.read_bytes()  # the name of the program that wrote the file
+    tagged = tmp_path / "tagged.avi"
+    tagged.write_bytes(path.read_bytes().replace(b"Lavf", "Café".encode("latin-1"), 1))
+    assert_same(list(open_video(tagged).read(range(COUNT))), expected)
 
 
 @given(name=st.sampled_from(list(KINDS)), frames=st.lists(st.integers(0, COUNT - 1), min_size=1, max_size=12))

@@ -74,9 +74,7 @@ class Decoder:
     def _open(self) -> None:
         cure = "Copy it again, convert it, or extract its frames."
         try:
-            self.container: InputContainer = av.open(
-                str(self.path.absolute()), container_options={"fflags": "+genpts"}, metadata_errors="replace"
-            )
+            self.container: InputContainer = av.open(self.path.absolute(), "r", container_options={"fflags": "+genpts"})
         except av.FFmpegError as error:
             raise InputError(f"{self.path}: cannot be opened as a video ({error.strerror}). {cure}") from error
         videos = [each for each in self.container.streams.video if not each.disposition & Disposition.attached_pic]
