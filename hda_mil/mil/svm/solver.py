@@ -24,8 +24,9 @@ _TOLERANCE = 1e-3
 _MAX_STEPS = 10_000_000
 _FLAT = np.float32(1e-12)  # the least curvature that a step assumes
 _INDEX_BITS = 2**24 - 1
-_ROUND = 4  # steps for each active instance before all are looked at again
-_ROWS = 256  # kernel rows that a round may touch
+_ROUND = 16  # steps for each active instance, at most, before all are looked at again
+_NARROWING = 0.1  # a round also ends when the gap between the gradients is this share of what it was
+_ROWS = 2048  # kernel rows that a round may touch
 _LARGE = 2048  # instances, past which a round takes only the most promising ones
 _LANES = 64
 _PATIENCE = 20_000_000  # work before a small problem's first Newton step; pair steps alone solve most such problems
@@ -99,7 +100,9 @@ def _optimise(
         if len(a) > _LARGE and len(active) > 2 * _LANES:
             active = _most_promising(active, a, gradient, lower, upper)
         moved = a[active]
-        taken = _take_steps(K, active, diagonal[active], moved, gradient[active] - lowest, lower[active], upper[active])
+        gap = max(_NARROWING * (highest - lowest), 0.99 * _TOLERANCE)  # a little stricter, against rounding
+        slopes = gradient[active] - lowest
+        taken = _take_steps(K, active, diagonal[active], moved, slopes, lower[active], upper[active], gap)
         steps += taken
         work += taken * len(active) + 4 * len(a)
         change[:] = 0
@@ -141,15 +144,13 @@ def _extremes(a: Array, gradient: Array, lower: Array, upper: Array) -> tuple[fl
 
 @compiled
 def _take_steps(
-    K: Bordered, active: Array, diagonal: Array, a: Array, gradient: Array, lower: Array, upper: Array
+    K: Bordered, active: Array, diagonal: Array, a: Array, gradient: Array, lower: Array, upper: Array, gap: float
 ) -> int:
-    """Raise the coefficient that gains fastest and lower its best partner, over and over."""
+    """Raise the coefficient that gains fastest and lower its best partner, while their gradients differ by `gap`."""
     n, columns = len(active), active.astype(np.uint32)
     budget = _ROUND * n
-    rows, slots = (
-        np.empty((min(n, _ROWS), n), K.inner.dtype),
-        np.full(n, -1),
-    )  # the active part of each row, read in order
+    rows = np.empty((min(n, _ROWS), n), K.inner.dtype)  # the active part of each row that a step has needed
+    slots = np.full(n, -1)
     used = 0
     for step in range(budget):
         if used + 2 > len(rows) < n:
@@ -166,7 +167,7 @@ def _take_steps(
         for t in range(n):
             slope = np.float32(max(top - gradient[t], 0.0) if a[t] > lower[t] else 0.0)
             best = max(best, _ranked(slope * slope / max(own + diagonal[t] - row_i[t] - row_i[t], _FLAT), t))
-            violations += int(slope >= _TOLERANCE * 0.99)  # a little stricter, against rounding
+            violations += int(slope >= gap)
         if not violations or a[i] >= upper[i]:
             return step + 1
         j = best & _INDEX_BITS
