@@ -10,12 +10,9 @@ from hda_mil.evaluation.metrics import balanced_accuracy
 from hda_mil.formats.bag_data import Array
 from hda_mil.mil.folds import Fold
 from hda_mil.mil.svm.cache import KernelCache, sharing_order
-from hda_mil.system.progress import finish_step
-
-_ROUNDING = 1e-9
 
 
-class _Judge:
+class Judge:
     """Fits candidates on one fold's training bags. They share their kernel matrices."""
 
     def __init__(self, data: Training, fold: Fold) -> None:
@@ -32,35 +29,11 @@ class _Judge:
 
 def held_out_predictions(candidates: Sequence[Candidate], data: Training, fold: Fold) -> Array:
     """Candidates × bags: True where a bag is held out and called positive."""
-    judge, (_, held_out) = _Judge(data, fold), fold
+    judge, (_, held_out) = Judge(data, fold), fold
     predicted = np.zeros((len(candidates), len(data.bags)), bool)
     for position in sharing_order([candidate.settings for candidate in candidates]):
         predicted[position, held_out] = judge.predict(candidates[position])
     return predicted
-
-
-def race(grids: Sequence[Sequence[Candidate]], data: Training, folds: Sequence[Fold]) -> list[int]:
-    """The position of each grid's winner. All grids run together, so that methods share kernel matrices.
-
-    A candidate skips the last fold if it would lose even with all those bags right. That changes no winner.
-    """
-    candidates = [candidate for grid in grids for candidate in grid]
-    grid_of = np.repeat(np.arange(len(grids)), [len(grid) for grid in grids])
-    positive, (_, last_bags) = data.labels == 1, folds[-1]
-    predicted = np.logical_or.reduce([held_out_predictions(candidates, data, fold) for fold in folds[:-1]])
-    predicted[:, last_bags] = positive[last_bags]
-    best_possible = pooled_scores(data.labels, [predicted])
-
-    judge, scores = _Judge(data, folds[-1]), np.full(len(candidates), -np.inf)
-    # Backwards, the RBF kernel comes first. It is the quickest to fit, and often sets the score to beat.
-    for position in reversed(sharing_order([candidate.settings for candidate in candidates])):
-        to_beat = scores[grid_of == grid_of[position]].max()
-        if best_possible[position] < to_beat - _ROUNDING:
-            finish_step()
-            continue
-        predicted[position, last_bags] = judge.predict(candidates[position])
-        scores[position] = balanced_accuracy(positive, predicted[position])
-    return [best(grid, scores[grid_of == number]) for number, grid in enumerate(grids)]
 
 
 def pooled_scores(labels: Array, predictions: Iterable[Array]) -> Array:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from hda_mil.evaluation.cache import Cache
 from hda_mil.evaluation.crossval.datasets import INNER_FOLDS, Dataset
+from hda_mil.evaluation.crossval.racing import race
 from hda_mil.evaluation.fitting import Training, fit_and_test
 from hda_mil.evaluation.methods import Candidate
-from hda_mil.evaluation.selection import race
 from hda_mil.mil.folds import Fold, stratified_folds
 from hda_mil.system.parallel import in_parallel
 from hda_mil.system.progress import expect_steps
