@@ -66,7 +66,12 @@ def chance_sentence(ranking: Ranking, against: AgainstChance) -> str:
 
 
 def ranking_table(
-    ranking: Ranking, measure: str, more: Mapping[str, Mapping[str, str]] | None = None, explanation: str = ""
+    ranking: Ranking,
+    measure: str,
+    more: Mapping[str, Mapping[str, str]] | None = None,
+    explanation: str = "",
+    *,
+    with_verdicts: bool = True,
 ) -> TitledTable:
     """A row for each method. `more` has further columns: by heading, each method's cell."""
     names = list(ranking.scores)
@@ -74,7 +79,7 @@ def ranking_table(
         "Method": [method_name(name) for name in names],
         measure[0].upper() + measure[1:]: [estimate_text(score) for score in ranking.scores.values()],
     }
-    if len(names) > 1:
+    if with_verdicts and len(names) > 1:
         columns["Against the highest"] = [_standing(ranking, name) for name in names]
     for heading, cells in (more or {}).items():
         columns[heading] = [cells.get(name, "") for name in names]

@@ -96,6 +96,17 @@ def test_runs_with_other_methods_rates_and_replicates_are_ranked_where_all_metho
     assert "<b>odd" not in page
 
 
+def test_methods_that_share_no_setting_are_not_called_better_or_worse(runs, tmp_path):
+    for name, method in (("large", "MI-SVM"), ("small", "gamma-rule")):
+        hda_mil.evaluate(shutil.copytree(runs / name, tmp_path / name), f"methods={method}", jobs=1)
+    hda_mil.compare([tmp_path / "large", tmp_path / "small"], tmp_path)
+    assert (tmp_path / "answer.txt").read_text("utf-8").startswith("These runs cannot say which method is best")
+    answer = pd.read_csv(tmp_path / "tables/answer.csv")
+    assert list(answer.columns) == ["Method", "Accuracy", "AUC"]
+    assert set(answer.Method) == {"MI-SVM", "γ-rule"}
+    assert not {"figures/leads.png", "tables/differences.csv"} & contents(tmp_path).keys()
+
+
 def test_a_copy_of_a_run_is_paired_with_it_and_adds_no_certainty(runs, tmp_path):
     hda_mil.compare(runs / "<b>odd", tmp_path / "one")
     copy = shutil.copytree(runs / "<b>odd", tmp_path / "copy")

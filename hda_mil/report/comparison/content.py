@@ -38,14 +38,16 @@ def comparison_answer(comparison: Comparison) -> Answer:
     standings = comparison.standings
     measure = wording.measure_name(ACCURACY, comparison)
     sentences = [
-        best_sentence(standings.ranking, f"mean {measure}"),
+        best_sentence(standings.ranking, f"mean {measure}") if standings.is_like_for_like else wording.NO_RANKING,
         chance_sentence(standings.ranking, standings.against_chance),
         wording.what_matters(comparison),
     ]
     auc = {method: estimate_text(estimate) for method, estimate in standings.auc.items()}
     over = "the runs and rates" if any(factor.key == RATE for factor in comparison.factors) else "the runs"
     explanation = " ".join([f"The scores are means over {over}.", *wording.basis_notes(comparison)])
-    return Answer(sentences, ranking_table(standings.ranking, measure, {"AUC": auc} if auc else {}, explanation))
+    more = {"AUC": auc} if auc else {}
+    table = ranking_table(standings.ranking, measure, more, explanation, with_verdicts=standings.is_like_for_like)
+    return Answer(sentences, table)
 
 
 def comparison_files(comparison: Comparison, answer: Answer) -> tuple[str, dict[str, bytes | str]]:
@@ -81,7 +83,7 @@ def _figures(comparison: Comparison) -> tuple[dict[str, Rendered], dict[str, str
             "one of the two matters, the lines of all bag sizes fall together on its side."
         )
         drawn["witnesses"] = render(charts.witness_chart(comparison.rate_or_count, comparison)), caption
-    if len(comparison.methods) > 1:
+    if len(comparison.methods) > 1 and comparison.standings.is_like_for_like:
         caption = "The lead of the method with the highest score. The intervals are corrected for all pairs of methods."
         drawn["leads"] = render(leads_chart(comparison.standings.ranking, measure)), caption
     return {name: figure for name, (figure, _) in drawn.items()}, {name: text for name, (_, text) in drawn.items()}
@@ -89,11 +91,9 @@ def _figures(comparison: Comparison) -> tuple[dict[str, Rendered], dict[str, str
 
 def _tables(comparison: Comparison, answer: Answer) -> dict[str, TitledTable]:
     measure = wording.measure_name(ACCURACY, comparison)
-    found = {
-        "answer": answer.table,
-        "differences": differences_table(comparison.standings.ranking.differences, measure),
-        "runs": tables.runs_table(comparison),
-    }
+    found = {"answer": answer.table, "runs": tables.runs_table(comparison)}
+    if comparison.standings.is_like_for_like:
+        found["differences"] = differences_table(comparison.standings.ranking.differences, measure)
     for factor in comparison.factors:
         section = _section(factor)
         found[section.scores] = tables.scores_table(comparison, factor)

@@ -15,6 +15,7 @@ from hda_mil.evaluation.methods import method_name
 from hda_mil.report.answer import estimate_text, listed
 
 CHANGE = "+z.2f"
+NO_RANKING = "These runs cannot say which method is best, since there is no setting at which all methods were run."
 PAIRING_NAMES = {Pairing.FRAMES: "by frame", Pairing.UNITS: "in part", Pairing.NONE: "no"}
 
 _FACTOR_NAMES = {RATE: "the training rate", DATA: "the data", RUN: "the run"}
@@ -73,7 +74,7 @@ def basis_notes(comparison: Comparison) -> Iterator[str]:
     elif comparison.fewest_replicates == 2:
         yield "Two replicates tell little about the luck of the training draw, so more would narrow the intervals."
     if not comparison.standings.is_like_for_like:
-        yield "There is no setting at which all methods were run, so each is ranked by its score at its own settings."
+        yield "Each method’s score is from its own settings, which may be the cause of any difference."
     elif comparison.standings.leaves_out_cells:
         yield "The methods are ranked only at the settings at which all of them were run."
 
