@@ -107,6 +107,14 @@ def test_methods_that_share_no_setting_are_not_called_better_or_worse(runs, tmp_
     assert not {"figures/leads.png", "tables/differences.csv"} & contents(tmp_path).keys()
 
 
+def test_the_effect_on_one_method_is_not_called_the_mean_of_the_methods(runs, sizes, tmp_path):
+    hda_mil.evaluate(shutil.copytree(runs / "small", tmp_path / "small"), "methods=MI-SVM", jobs=1)
+    hda_mil.compare([runs / "large", tmp_path / "small"], tmp_path / "out")
+    of_one, of_both = (pd.read_csv(out / "tables/effects-of-bags-size.csv") for out in (tmp_path / "out", sizes))
+    assert of_one.Method.tolist() == ["MI-SVM"]
+    assert of_one.Change.tolist() == of_both.query("Method == 'MI-SVM'").Change.tolist()
+
+
 def test_a_copy_of_a_run_is_paired_with_it_and_adds_no_certainty(runs, tmp_path):
     hda_mil.compare(runs / "<b>odd", tmp_path / "one")
     copy = shutil.copytree(runs / "<b>odd", tmp_path / "copy")

@@ -26,7 +26,7 @@ class Point(NamedTuple):
 class Effect(NamedTuple):
     factor: Factor
     method: str | None
-    """None for the mean of the methods, without the supervised reference."""
+    """None for the mean of the methods that were run at both levels, without the supervised reference."""
     start: int
     end: int
     """Two of the factor's levels."""
@@ -42,6 +42,10 @@ class _Step(NamedTuple):
     before: list[list[Cell]]
     after: list[list[Cell]]
     """The cells at the start and at the end, in the same conditions."""
+
+    @property
+    def methods(self) -> set[str]:
+        return {cell.method for cells in self.before for cell in cells}
 
 
 def curve(cells: Sequence[Cell], factor: Factor, measure: Measure) -> list[Point]:
@@ -69,6 +73,7 @@ def find_effects(
         for factor in factors
         for method, cells in subjects.items()
         for step in _steps(cells, factor)
+        if method is not None or len(step.methods) > 1  # the mean of one method would repeat its own effect
     ]
     effects = []
     for factor, method, step in steps:
