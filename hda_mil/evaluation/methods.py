@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 from hda_mil.core.settings import suggest
 from hda_mil.errors import InputError
 from hda_mil.system.deep import require_deep
+from hda_mil.system.extras import install_command
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -82,7 +83,7 @@ class Method:
                 raise
             raise InputError(
                 f"{self.name} needs the extra {self.needs_extra!r} ({error}). "
-                f'Install it with `pip install ".[{self.needs_extra}]"` in the clone.'
+                f"Install it with `{install_command(self.needs_extra)}`."
             ) from error
 
     def candidates(self, kernels: Iterable[str], scale: bool | Literal["auto"] = "auto") -> list[Candidate]:
