@@ -16,7 +16,8 @@ def split_text(index: Index) -> str:
 def _noise_text(index: Index) -> str:
     if not index.bags.label_noise:
         return ""
-    return f"In each class, {100 * index.bags.label_noise:g}% of the training bags were given the wrong label."
+    share = f"{100 * index.bags.label_noise:g}%"
+    return f"In each class, {share} of the training bags were given the wrong label, rounded to whole bags."
 
 
 def _part_text(index: Index, part: str) -> str:

@@ -11,6 +11,7 @@ from hda_mil.manifests.drawing import DrawnManifest, draw
 from hda_mil.manifests.index import Index, read_index
 from hda_mil.manifests.indexing import add_signatures, make_index
 from hda_mil.recipe import SAMPLING_TABLES, Recipe
+from hda_mil.sampling.noise import changes_no_label
 from hda_mil.sampling.schemes import scheme_for
 from hda_mil.sampling.settling import settled
 from hda_mil.sampling.splitting import replicate_splits
@@ -77,6 +78,13 @@ class Drawer:
         manifests = list(draw(splits, bags, recipe.seed, self._jobs))
         for note in scheme_for(bags).notes(splits[0]):
             warnings.warn(note, stacklevel=4)
+        class_sizes = manifests[0].summary.bags  # of a training set
+        if bags.label_noise and changes_no_label(bags.label_noise, class_sizes):
+            warnings.warn(
+                f"bags.label_noise = {bags.label_noise:g} changes no label: it is less than half a bag of the "
+                f"{max(class_sizes)} in a class. Raise it, or use more training bags.",
+                stacklevel=4,
+            )
         checksums = {manifest.file: checksum(manifest.content) for manifest in manifests}
         index = make_index(dataset, splits, bags, recipe.seed, checksums)
         add_signatures(index, dataset, splits[0], read.signatures)

@@ -1,6 +1,6 @@
 """Label noise: a set share of each class's training bags gets the wrong label."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from hda_mil.formats.manifest import Row
 from hda_mil.sampling.draws import Draws
@@ -31,6 +31,11 @@ def noise_faults(bags: list[list[Row]], share: float) -> Iterator[str]:
         wrong, expected = len(given) - given.count(label), _wrong_labels(share, len(given))
         if wrong != expected:
             yield f"has {wrong} {name} bags with the wrong label, and bags.label_noise makes {expected} in this set"
+
+
+def changes_no_label(share: float, bags: Iterable[int]) -> bool:
+    """Whether the share rounds to no bag in classes of these sizes."""
+    return not any(_wrong_labels(share, count) for count in bags)
 
 
 def _wrong_labels(share: float, bags: int) -> int:

@@ -48,6 +48,14 @@ def test_more_noise_only_adds_wrong_labels(scene, tmp_path, scheme, name):
         assert hda_mil.verify(run) > 0
 
 
+@pytest.mark.parametrize(("share", "wrong"), [(0.04, 0), (0.05, 2)])
+def test_noise_that_rounds_to_no_bag_is_pointed_out(scene, tmp_path, recwarn, share, wrong):
+    hda_mil.build(scene, tmp_path, ONE.changed("bags.train=[10, 10]", f"bags.label_noise={share}"))
+    bags = pd.read_csv(tmp_path / TRAINING).groupby("bag_id").first()
+    assert (bags.bag_label != bags.true_label).sum() == wrong
+    assert any("changes no label" in str(warning.message) for warning in recwarn) == (wrong == 0)
+
+
 def test_paired_rates_have_the_same_wrong_labels(runs):
     low, high = (pd.read_csv(runs[1] / f"manifests/replicate-00/training-{rate}.csv") for rate in (20, 80))
     assert low[["frame", "bag_label"]].equals(high[["frame", "bag_label"]])
