@@ -101,6 +101,8 @@ def _names(paths: Sequence[Path]) -> list[str]:
 
 def _open(path: Path) -> _Opened:
     if not (path / RECORD).is_file():
+        if inner := sorted(record.parent for record in path.glob(f"*/{RECORD}")):
+            raise InputError(f"{path}: is not a run, but holds some. Name each of them, such as {inner[0]}.")
         raise NotFoundError(f"{path}: is not a run, since it has no {RECORD}. Name folders that `hda-mil run` made.")
     with RunFolder.open(path) as folder:
         checksums = current_results(folder)

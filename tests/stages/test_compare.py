@@ -148,6 +148,7 @@ def test_a_run_that_is_stale_or_not_evaluated_is_refused_by_name(stored, tmp_pat
     out = tmp_path / "out"
     assert "is given twice" in refused("compare", stored[0], stored[0], "--out", out)
     assert "nowhere: is not a run" in refused("compare", stored[0], tmp_path / "nowhere", "--out", out)
+    assert f"Name each of them, such as {stored[0]}." in refused("compare", tmp_path, "--out", out)
     assert "version-2: is a run" in refused("compare", *stored, "--out", stored[1], "--overwrite")
     edit(stored[1] / "recipe.toml", '["linear"]', '["rbf"]')
     assert f"hda-mil evaluate {stored[1]}" in refused("compare", *stored, "--out", out)
