@@ -52,6 +52,8 @@ def _model_text(model: "Model") -> str:
     else:
         text, unit = f"{name} for bags with {model.n_features} features.", "bags"
     lines = [text]
+    if model.pictures and model.pictures.grey:
+        lines.append("The training pictures are grey, so new ones will be turned grey too.")
     for what, counts in ((unit, model.held_out), ("videos", model.held_out_scenes)):
         if counts:
             lines.append(

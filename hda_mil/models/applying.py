@@ -12,6 +12,7 @@ from hda_mil.errors import InputError
 from hda_mil.features.kinds import feature_kind
 from hda_mil.formats.pictures import Pixels, size_of
 from hda_mil.mil.bags import Array
+from hda_mil.models.grey import in_grey
 from hda_mil.models.inputs import Part, Place, Skipped, skipped_for
 from hda_mil.models.model import Model, PictureSettings
 from hda_mil.models.tiling import Tiling
@@ -95,6 +96,8 @@ def predict_part(model: Model, tiling: Tiling, part: Part) -> tuple[list[Predict
             except InputError as error:
                 skipped.append(skipped_for(place.file, error))
                 continue
+            if model.pictures and model.pictures.grey:
+                pixels = in_grey(pixels)
             yield place, size_of(pixels), rescaled(pixels, tiling.scale)
 
     for batch in _batches(usable()):

@@ -36,6 +36,8 @@ class PictureSettings:
     """The recipe's `[features]` table, with the precision that was used."""
     identity: dict[str, Any]
     """The `full_identity` of the kind of features with which the model was trained."""
+    grey: bool = False
+    """Whether a picture is turned grey first, because no training window had any colour."""
 
 
 class HeldOut(NamedTuple):

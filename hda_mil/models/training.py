@@ -13,6 +13,7 @@ from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.mil.bags import Array
 from hda_mil.mil.folds import Fold, most_folds, select_groups
 from hda_mil.models.frames import WholeFrames
+from hda_mil.models.grey import has_no_colour
 from hda_mil.models.model import Model, PictureSettings
 from hda_mil.models.shortlist import Shortlist, with_hard_bags
 from hda_mil.models.sizes import BagSizes
@@ -70,7 +71,11 @@ def fit_model(method: Method, material: Material, jobs: int | None) -> Model:
 
 
 def _described(model: Model, material: Material) -> Model:
-    return replace(model, classes=material.classes, pictures=material.pictures, feature_names=material.feature_names)
+    pictures = material.pictures
+    if pictures:
+        seen = [material.data.bags, material.frames.bags] if material.frames else [material.data.bags]
+        pictures = replace(pictures, grey=all(has_no_colour(bags.X, pictures) for bags in seen))
+    return replace(model, classes=material.classes, pictures=pictures, feature_names=material.feature_names)
 
 
 def _with_own_counts(model: Model, data: Training) -> Model:

@@ -64,3 +64,32 @@ def test_one_video_is_enough(own_scene, source):
         path.unlink()
     recipe = hda_mil.Recipe(source=source, bags=SMALL.bags, evaluate=SMALL.evaluate)
     assert hda_mil.train(own_scene, "set-kernel", recipe=recipe, jobs=1).held_out.positives == 18
+
+
+@pytest.mark.parametrize("layout", ["grid", "random"])
+def test_a_model_of_grey_pictures_is_not_misled_by_a_faint_tint(tmp_path, cli, layout):
+    write_pictures(tmp_path / "pictures", 10, seed=0)
+    write_pictures(tmp_path / "new", 3, seed=1)
+    for path in tmp_path.rglob("*.png"):
+        Image.open(path).convert("L").save(path)
+    changes = sets("source.classes=defect", "evaluate.kernels=rbf", f"features.layout={layout}")
+    printed = cli("train", tmp_path / "pictures", *changes, "--out", tmp_path / "model", "--jobs", 1)
+    grey = hda_mil.predict(tmp_path / "model", tmp_path / "new", tmp_path / "found", jobs=1).table()
+    for path in tmp_path.glob("new/*/*.png"):
+        pixels = np.array(Image.open(path).convert("RGB"))
+        pixels[..., 2] = np.minimum(pixels[..., 2], 253) + 2
+        Image.fromarray(pixels).save(path)
+    tinted = hda_mil.predict(tmp_path / "model", tmp_path / "new", tmp_path / "found", jobs=1).table()
+    assert tinted.predicted.tolist() == [1, 1, 1, 0, 0, 0]
+    assert tinted.equals(grey)
+    assert "turned grey" in printed
+
+
+def test_a_model_keeps_a_colour_that_only_the_object_has(tmp_path):
+    write_pictures(tmp_path / "pictures", 8, seed=0)
+    for path in tmp_path.rglob("*.png"):
+        pixels = np.array(Image.open(path).convert("L").convert("RGB"))
+        if path.parent.name == "defect":
+            pixels[28:32, 18:22, 2] = 240
+        Image.fromarray(pixels).save(path)
+    assert not hda_mil.train(tmp_path / "pictures", "MI-SVM", recipe=DEFECTS, jobs=1).pictures.grey
