@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from PIL import Image
+
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.formats.pictures import Pixels, read_picture
 from hda_mil.formats.video.files import AnyVideo, open_video
@@ -12,6 +14,8 @@ from hda_mil.sources.tree import PICTURES, VIDEOS, files_under
 
 # Pictures that cannot be read. They are tried all the same, so that a folder's are named and not passed over.
 _OTHER_PICTURES = {".heic", ".heif", ".avif", ".gif", ".jp2", ".jxl", ".jfif", ".dcm"}
+# A JPEG's further pictures are previews and depth maps.
+_MAY_HAVE_PAGES = {".tif", ".tiff", ".gif", ".png", ".webp"}
 
 
 class Inputs(NamedTuple):
@@ -82,6 +86,23 @@ class StillsPart(NamedTuple):
                 yield Place(file), read_picture(file, None)
             except (InputError, OSError) as error:
                 yield skipped_for(file, error)
+                continue
+            if _has_further_pages(file):
+                problem = "has several pages or frames, and only the first has a prediction"
+                yield Skipped(file, f"{file}: {problem}. Save each as a picture of its own.")
+
+
+def _has_further_pages(file: Path) -> bool:
+    """As a stack or an animation has. A second page of another size is a thumbnail, or a level of a pyramid."""
+    if file.suffix.lower() not in _MAY_HAVE_PAGES:
+        return False
+    try:
+        with Image.open(file) as image:
+            size = image.size
+            image.seek(1)
+            return image.size == size
+    except Exception:  # EOFError if there is one page; a damaged second one can fail in any way
+        return False
 
 
 class VideoPart(NamedTuple):

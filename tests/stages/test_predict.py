@@ -203,3 +203,16 @@ def test_a_model_that_cannot_get_its_features_is_refused(scene_model, pictures, 
         assert message in error
     assert "no such file" in refused("predict", scene_model, tmp_path / "absent", "--out", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("suffix", ["tif", "gif", "png", "webp"])
+def test_pages_that_get_no_prediction_are_named(scene_model, stills, tmp_path, suffix):
+    person, empty = (each.copy() for each in stills)
+    save(empty, tmp_path / f"in/one.{suffix}")
+    save(empty.copy(), tmp_path / f"in/stack.{suffix}", save_all=True, append_images=[person])
+    save(empty.copy(), tmp_path / "in/with-thumbnail.tif", save_all=True, append_images=[empty.reduce(4)])
+    done = hda_mil.predict(scene_model, tmp_path / "in", tmp_path / "out", jobs=1)
+    [(file, reason)] = done.skipped
+    assert file.name == f"stack.{suffix}"
+    assert "only the first has a prediction" in reason
+    assert len(done.table()) == 3
