@@ -1,6 +1,7 @@
 """A model's predictions for the bags of a file."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +10,8 @@ from scipy.special import expit
 
 from hda_mil.errors import InputError
 from hda_mil.formats.arrays import read_arrays
+from hda_mil.formats.bag_data import BagData
+from hda_mil.formats.table import column_name
 from hda_mil.models.applying import features_difference
 from hda_mil.models.columns import by_name
 from hda_mil.models.model import Model
@@ -32,7 +35,7 @@ class BagPrediction(NamedTuple):
 
 def predict_bag_file(model: Model, name: str, file: Path, **columns: Any) -> list[BagPrediction]:
     """`name` is the model's, for errors. `columns` are those of `load_unlabelled_bags`."""
-    data = load_unlabelled_bags(file, **columns)
+    data = _load(file, model.feature_names or (), columns)
     bags = by_name(data.bags, model.feature_names, file)
     _check_features(model, name, file, width=bags[0].shape[1])
     batch_length = max(1, int(_INSTANCES_IN_BATCH / np.mean([len(bag) for bag in bags])))
@@ -47,6 +50,17 @@ def predict_bag_file(model: Model, name: str, file: Path, **columns: Any) -> lis
             witness = None if scores is None else int(scores[i].argmax())
             predictions.append(BagPrediction(file, str(bag_id), float(log_odds[i]), witness))
     return predictions
+
+
+def _load(file: Path, feature_names: Sequence[str], columns: dict[str, Any]) -> BagData:
+    """A column `y` is a feature beside a label, but passes for the label in a file that has none."""
+    data = load_unlabelled_bags(file, **columns)
+    mistaken = [name for name in data.left_out if name in feature_names and column_name(name) == "y"]
+    if not mistaken:
+        return data
+    given = columns.get("keep") or ()
+    keep = [given] if isinstance(given, str | int) else list(given)
+    return load_unlabelled_bags(file, columns.get("group"), columns.get("ignore", ()), keep + mistaken)
 
 
 def _check_features(model: Model, name: str, file: Path, width: int) -> None:

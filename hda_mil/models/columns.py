@@ -8,18 +8,21 @@ import pandas as pd
 
 from hda_mil.errors import InputError
 from hda_mil.formats.bag_data import BagData, NamedBags
+from hda_mil.formats.bags.columns import Choices
+from hda_mil.formats.bags.frame_rows import FrameRows, bags_from_frame
+from hda_mil.formats.table import column_name
 from hda_mil.mil.bags import Bags, BagsLike, as_bags
-from hda_mil.sources.bag_files import load_unlabelled_bags
 
 NewBags = BagsLike | BagData | pd.DataFrame
 
+_BAG_HEADINGS = ("bag", "bagid")
 _SHOWN = 5  # names in one message
 
 
 def as_trained(given: NewBags, feature_names: Sequence[str] | None, n_features: int) -> Bags:
     """Columns go by name where both the model and the bags have names, and otherwise by place."""
     if isinstance(given, pd.DataFrame):
-        given = load_unlabelled_bags(given)
+        given = _bags_of_frame(given, feature_names)
     bags: Any = given.bags if isinstance(given, BagData) else given
     if feature_names is None:
         return as_bags(bags, n_features)
@@ -36,6 +39,16 @@ def by_name(bags: Any, feature_names: Sequence[str] | None, place: object) -> An
         return bags
     positions = _positions(feature_names, bags.feature_names, place)
     return [bag[:, positions] for bag in bags]
+
+
+def _bags_of_frame(frame: pd.DataFrame, feature_names: Sequence[str] | None) -> BagData:
+    """The model's names say which columns are features, so none is questioned for its heading or its values."""
+    headings, wanted = FrameRows(frame).headings, set(feature_names or ())
+    features = tuple(name for name in headings if name and name in wanted)
+    others = [name for name in headings if name not in wanted]
+    further = tuple(name for name in others if name and column_name(name) not in _BAG_HEADINGS)
+    is_complete = wanted and wanted <= set(headings) and any(column_name(name) in _BAG_HEADINGS for name in others)
+    return bags_from_frame(frame, Choices(keep=features, ignore=further if is_complete else (), with_labels=False))
 
 
 def _frame_by_name(bag: Any, feature_names: Sequence[str], place: str) -> Any:

@@ -65,3 +65,26 @@ def test_arff_columns_are_named_for_their_words(tmp_path):
     data = hda_mil.load_bags(tmp_path / "bags.arff")
     named = dict(zip(data.feature_names, data.bags[0][0], strict=True))
     assert named == {"size": 0.5, "hue=red": 0, "hue=green": 0, "hue=blue": 1, "wet=yes": 1}
+
+
+def test_a_frames_further_columns_may_hold_anything(model):
+    frame = table(NEW).assign(note="new", patient_id=lambda rows: rows.bag // 2, outcome=np.nan)
+    for bags in (frame, frame.set_index("bag")):
+        np.testing.assert_allclose(model.decision_function(bags), model.decision_function(NEW))
+
+
+def test_a_feature_is_not_questioned_for_looking_like_a_counter(model):
+    frame = table(NEW).assign(e=lambda rows: range(len(rows)))
+    arrays = [rows[NAMES].to_numpy() for _, rows in frame.groupby("bag")]
+    np.testing.assert_allclose(model.decision_function(frame), model.decision_function(arrays))
+
+
+def test_a_feature_named_y_is_not_taken_for_the_missing_label(tmp_path):
+    bags, labels, _ = planted(positive=10, negative=10)
+    names = {"a": "x", "b": "y"}
+    model = hda_mil.train(table(bags).rename(columns=names).assign(label=lambda rows: labels[rows.bag]), "MI-SVM")
+    frame, expected = table(NEW).rename(columns=names), model.predict_proba(NEW)[:, 1]
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    np.testing.assert_allclose(model.predict_proba(frame)[:, 1], expected)
+    done = hda_mil.predict(model, tmp_path / "new.csv", tmp_path / "out")
+    np.testing.assert_allclose(done.table().probability, expected, atol=1e-6)
