@@ -145,6 +145,8 @@ def _from_bags(bags: BagData) -> Material:
     training = Training.of(bags)
     labels, _ = as_labels(bags.labels, training.bags)
     negative, positive = bags.classes or labels.tolist()
+    if {negative, positive} == {"False", "True"}:  # as text, both would be true, and neither equal to a label
+        negative, positive = negative == "True", positive == "True"
     headings = training.bags.column_names  # which bags have if each is a DataFrame
     names = tuple(str(name).strip() for name in headings) if headings else bags.feature_names
     return Material(training, (negative, positive), EvaluationSettings(), feature_names=names)

@@ -90,3 +90,18 @@ def test_a_runs_features_must_be_of_the_models_kind(scene_model, scene, finished
     np.savez(tmp_path / "grid.npz", **arrays | {"made_by": str(arrays["made_by"]).replace("random", "grid")})
     with pytest.raises(hda_mil.InputError, match=r"grid\.npz: .* layout random, not grid"):
         hda_mil.predict(scene_model, tmp_path / "grid.npz", tmp_path / "other")
+
+
+@pytest.mark.parametrize("classes", [(False, True), (True, False), ("-", "+")], ids=str)
+def test_predictions_equal_the_labels_of_training(tmp_path, classes):
+    bags, labels, _ = planted()
+    bag = np.repeat(np.arange(len(bags)), list(map(len, bags)))
+    frame = pd.DataFrame(np.concatenate(bags), columns=list("abcde")).assign(bag=bag)
+    frame["label"] = np.array(classes)[labels[bag]]
+    hda_mil.train(frame, "MI-SVM", tmp_path / "model", positive=str(classes[1]), jobs=1)
+    model = hda_mil.load_model(tmp_path / "model")
+    expected = [classes[int(odds > 0)] for odds in model.decision_function(BAGS)]
+    assert set(expected) == set(classes)
+    assert model.predict(BAGS).tolist() == expected
+    TABLE.assign(bag=BAG_OF_ROW).to_csv(tmp_path / "new.csv", index=False)
+    assert hda_mil.predict(model, tmp_path / "new.csv", tmp_path / "out").table().predicted.tolist() == expected

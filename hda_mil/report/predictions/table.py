@@ -48,10 +48,13 @@ class PredictionTable:
 
 def read_predictions(path: Path) -> pd.DataFrame:
     """Names stay text, and whole numbers stay whole beside empty cells."""
-    return pd.read_csv(
+    table = pd.read_csv(
         path,
         dtype=dict.fromkeys(("frame", "x", "y", "width", "height", "witness"), "Int64"),
         converters={"file": from_text, "bag": from_text},
         keep_default_na=False,
         na_values=[""],
     )
+    if pd.api.types.is_string_dtype(table["predicted"]):
+        table["predicted"] = table["predicted"].map(from_text)
+    return table
