@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from os import PathLike
 from typing import Any
 
 import pandas as pd
@@ -21,6 +22,9 @@ _SHOWN = 5  # names in one message
 
 def as_trained(given: NewBags, feature_names: Sequence[str] | None, n_features: int) -> Bags:
     """Columns go by name where both the model and the bags have names, and otherwise by place."""
+    first = given[0] if isinstance(given, list | tuple) and given else given
+    if isinstance(first, str | PathLike):
+        raise InputError(f"{first}: a model's methods take bags. For files, use hda_mil.predict(model, paths, out).")
     if isinstance(given, pd.DataFrame):
         given = _bags_of_frame(given, feature_names)
     bags: Any = given.bags if isinstance(given, BagData) else given

@@ -11,6 +11,7 @@ import pandas as pd
 
 from hda_mil.core.settings import suggest
 from hda_mil.errors import InputError
+from hda_mil.formats.bag_data import BagData
 from hda_mil.formats.pictures import Pixels
 from hda_mil.models.applying import tiling_of
 from hda_mil.models.bag_predictions import predict_bag_file
@@ -31,6 +32,7 @@ from hda_mil.system.files import fingerprint, partial_name
 _RECORD = "predict.json"
 _TABLE = "predictions.csv"
 _PAGE = "report.html"
+_COLUMN_KEYWORDS = ("group", "ignore", "keep")
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,10 @@ def predict(
     """
     if heat_maps not in get_args(HeatMaps):
         raise InputError(f"Unknown heat_maps {heat_maps!r}. {suggest(heat_maps, get_args(HeatMaps))}")
+    if unknown := [keyword for keyword in columns if keyword not in _COLUMN_KEYWORDS]:
+        raise TypeError(f"predict() got an unexpected keyword argument {unknown[0]!r}")
+    if isinstance(paths, pd.DataFrame | BagData):
+        raise InputError("predict takes paths. For bags in memory, use load_model(…).predict or predict_proba.")
     name = "the model" if isinstance(model, Model) else str(model)
     model = model if isinstance(model, Model) else load_model(model)
     given = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))

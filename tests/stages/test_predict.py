@@ -216,3 +216,8 @@ def test_pages_that_get_no_prediction_are_named(scene_model, stills, tmp_path, s
     assert file.name == f"stack.{suffix}"
     assert "only the first has a prediction" in reason
     assert len(done.table()) == 3
+
+
+def test_a_misspelt_keyword_is_refused(scene_model, pictures, tmp_path):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'heatmaps'"):
+        hda_mil.predict(scene_model, pictures, tmp_path / "out", heatmaps="all")

@@ -105,3 +105,11 @@ def test_predictions_equal_the_labels_of_training(tmp_path, classes):
     assert model.predict(BAGS).tolist() == expected
     TABLE.assign(bag=BAG_OF_ROW).to_csv(tmp_path / "new.csv", index=False)
     assert hda_mil.predict(model, tmp_path / "new.csv", tmp_path / "out").table().predicted.tolist() == expected
+
+
+def test_the_two_kinds_of_predict_point_to_each_other(model, tmp_path):
+    for files in ("new.csv", tmp_path / "new.csv", ["tile.png"]):
+        with pytest.raises(hda_mil.InputError, match=r"use hda_mil\.predict\(model, paths, out\)"):
+            model.predict(files)
+    with pytest.raises(hda_mil.InputError, match=r"use load_model\(…\)\.predict"):
+        hda_mil.predict(model, TABLE.assign(bag=BAG_OF_ROW), tmp_path / "out")
