@@ -13,6 +13,8 @@ from PIL import Image
 import hda_mil
 from hda_mil.cli import main
 from hda_mil.formats.video.files import open_video
+from hda_mil.models.applying import tiling_of
+from hda_mil.report.predictions.heat_maps import _smooth_heat
 from hda_mil.sources.dataset import read_dataset
 from tests.formats.test_video import COUNT, cut_off, film, packets, wipe_inside
 from tests.pictures import save
@@ -221,3 +223,14 @@ def test_pages_that_get_no_prediction_are_named(scene_model, stills, tmp_path, s
 def test_a_misspelt_keyword_is_refused(scene_model, pictures, tmp_path):
     with pytest.raises(TypeError, match="unexpected keyword argument 'heatmaps'"):
         hda_mil.predict(scene_model, pictures, tmp_path / "out", heatmaps="all")
+
+
+@pytest.mark.parametrize("stride", [20, 40, 60])
+def test_a_lesser_window_in_a_corner_is_drawn_colder_than_the_best(scene_model, stride):
+    tiling = replace(tiling_of(hda_mil.load_model(scene_model), "model"), stride=stride, scale=1, exclude=())
+    side, middle = tiling.window + 6 * stride, tiling.window // 2 + 3 * stride
+    heat = np.zeros((7, 7), np.uint8)
+    heat[3, 3], heat[0, 0] = 250, 175
+    drawn = _smooth_heat(heat.ravel(), tiling, (side, side), (side, side))
+    assert drawn[middle, middle] == pytest.approx(250, abs=2)
+    assert drawn[: tiling.window, : tiling.window].max() == pytest.approx(175, abs=5)

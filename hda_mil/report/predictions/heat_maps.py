@@ -71,13 +71,19 @@ def _smooth_heat(of_windows: NDArray[np.uint8], tiling: Tiling, scaled: Size, sh
 
 
 def _nearness(starts: list[int], tiling: Tiling, length: int, shown_length: int) -> NDArray[np.float32]:
-    """Shown pixels × windows along one side: each window's share in each pixel, by a Gaussian around its centre."""
+    """Shown pixels × windows along one side: each window's share in each pixel, by a Gaussian around its centre.
+
+    Cold windows are imagined beyond both ends. Otherwise one at the edge would have its pixels to itself, and outshine
+    a better one further in.
+    """
+    steps = tiling.stride * np.arange(1, tiling.window // tiling.stride + 3)
+    all_starts = np.concatenate([starts, starts[0] - steps, starts[-1] + steps])
     pixels = (np.arange(shown_length) + 0.5) * length / shown_length
-    distances = pixels[:, None] - np.add(starts, tiling.window / 2)
+    distances = pixels[:, None] - (all_starts + tiling.window / 2)
     deviation = max(tiling.window / 3, tiling.stride / 2)
     exponents = np.minimum((distances / deviation) ** 2 / 2, 30)  # smaller weights would be slow to multiply
     weights = np.exp(-exponents)
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    return (weights[:, : len(starts)] / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def _under_heat(picture: Pixels, heat: NDArray[np.uint8]) -> Pixels:
