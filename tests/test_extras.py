@@ -7,14 +7,16 @@ import tomllib
 import pytest
 
 import hda_mil
-from hda_mil.system.extras import EXTRAS, install_command
+from hda_mil.system.extras import EXTRAS, how_to_install
 from tests.support import ROOT
 
 
 @pytest.mark.parametrize("extra", EXTRAS)
 def test_the_command_installs_what_the_extra_would(extra):
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
-    assert shlex.split(install_command(extra)) == ["pip", "install", *declared[extra]]
+    in_clone, elsewhere = map(shlex.split, how_to_install(extra).split("`")[1::2])
+    assert in_clone == ["pip", "install", f".[{extra}]"]
+    assert elsewhere == ["pip", "install", *declared[extra]]
 
 
 def test_a_cluster_without_dask_gives_the_command(monkeypatch):

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 from hda_mil.core.settings import suggest
 from hda_mil.errors import InputError
 from hda_mil.system.deep import require_deep
-from hda_mil.system.extras import install_command
+from hda_mil.system.extras import how_to_install
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -81,10 +81,8 @@ class Method:
         except ImportError as error:
             if self.needs_extra is None:
                 raise
-            raise InputError(
-                f"{self.name} needs the extra {self.needs_extra!r} ({error}). "
-                f"Install it with `{install_command(self.needs_extra)}`."
-            ) from error
+            cure = how_to_install(self.needs_extra)
+            raise InputError(f"{self.name} needs the extra {self.needs_extra!r} ({error}). {cure}") from error
 
     def candidates(self, kernels: Iterable[str], scale: bool | Literal["auto"] = "auto") -> list[Candidate]:
         """Every combination of settings. `scale` applies to the table's learners; a user's estimator keeps its own."""

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Literal
 
 from hda_mil.errors import InputError
-from hda_mil.system.extras import install_command
+from hda_mil.system.extras import how_to_install
 
 Precision = Literal["float32", "bfloat16"]
 
@@ -17,9 +17,7 @@ _LIBRARIES = ("torch", "transformers", "torchmil")
 def require_deep(what: str) -> None:
     """Refuse, with the install command, if the extra is missing. `what` is the thing that needs it."""
     if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
-        raise InputError(
-            f"{what} needs the extra `deep`, but {missing[0]} is missing. Run `{install_command('deep')}`."
-        )
+        raise InputError(f"{what} needs the extra `deep`, but {missing[0]} is missing. {how_to_install('deep')}")
 
 
 def best_device() -> str:

@@ -7,6 +7,7 @@ EXTRAS = {
 """As in pyproject.toml."""
 
 
-def install_command(extra: str) -> str:
-    """It names the libraries, so it works whether hda-mil came from a clone, a wheel or a git URL."""
-    return "pip install " + " ".join(f'"{requirement}"' for requirement in EXTRAS[extra])
+def how_to_install(extra: str) -> str:
+    """The second command is for hda-mil from a wheel or a git URL."""
+    libraries = " ".join(f'"{requirement}"' for requirement in EXTRAS[extra])
+    return f'Run `pip install ".[{extra}]"` in the clone or, without one, `pip install {libraries}`.'

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any, Literal, TypeVar
 
 from hda_mil.errors import InputError
-from hda_mil.system.extras import install_command
+from hda_mil.system.extras import how_to_install
 from hda_mil.system.progress import Progress
 
 Task = TypeVar("Task")
@@ -72,7 +72,7 @@ def cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError(f"A cluster needs Dask. Install it with `{install_command('dask')}`.") from error
+        raise InputError(f"A cluster needs Dask. {how_to_install('dask')}") from error
     try:
         client: Any = Client(address, set_as_default=False)
         client.wait_for_workers(1, timeout=60)

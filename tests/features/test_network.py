@@ -13,7 +13,6 @@ import pytest
 
 import hda_mil
 from hda_mil.features.kinds.network import NetworkFeatures
-from hda_mil.system.extras import install_command
 from tests.support import contents, edit
 
 TINY = hda_mil.Recipe().changed(
@@ -186,7 +185,7 @@ def test_without_a_network_there_is_one_message(deep, scene, tmp_path, monkeypat
 def test_without_the_extra_the_install_command_is_given(scene, tmp_path, monkeypatch, refused):
     monkeypatch.setattr("hda_mil.system.deep.find_spec", lambda name: None)
     hda_mil.build(scene, tmp_path, TINY)
-    assert install_command("deep") in refused("features", tmp_path)
+    assert 'pip install ".[deep]"' in refused("features", tmp_path)
 
 
 def test_a_study_without_networks_imports_no_torch(scene, tmp_path):
@@ -201,7 +200,7 @@ def test_a_study_without_networks_imports_no_torch(scene, tmp_path):
 
 def test_a_neural_method_without_the_extra_is_refused_before_anything_is_built(scene, tmp_path, monkeypatch, refused):
     monkeypatch.setattr("hda_mil.system.deep.find_spec", lambda name: None)
-    assert install_command("deep") in refused(
+    assert 'pip install ".[deep]"' in refused(
         "run", scene, "--out", tmp_path / "run", "--set", "evaluate.methods=abmil"
     )
     assert not (tmp_path / "run").exists()

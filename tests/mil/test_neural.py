@@ -1,7 +1,6 @@
 """What the neural learners promise beyond the contract."""
 
 import pickle
-import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +17,6 @@ from hda_mil.errors import InputError
 from hda_mil.mil.bags import Bags, as_bags
 from hda_mil.mil.neural import batches
 from hda_mil.mil.neural.adapter import _stopping_fold
-from hda_mil.system.extras import install_command
 from tests.mil.extras import needs_deep
 from tests.mil.test_contract import BAGS, LABELS, NEURAL_LEARNERS, NEW
 from tests.support import ROOT, planted
@@ -56,7 +54,7 @@ def test_without_the_extra_the_install_command_comes_before_any_work(monkeypatch
         lambda: hda_mil.crossval(tmp_path / "absent.csv", "MI-SVM,abmil"),
         lambda: hda_mil.crossval(tmp_path / "absent.csv", (), estimators={"mine": mil.TorchMIL("GTP")}),
     ):
-        with pytest.raises(InputError, match=re.escape(install_command("deep"))):
+        with pytest.raises(InputError, match=r'pip install "\.\[deep\]"'):
             ask()
 
 

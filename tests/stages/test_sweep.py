@@ -14,7 +14,6 @@ from hda_mil.features import integral
 from hda_mil.features.plan import Task
 from hda_mil.run import drawing
 from hda_mil.run.variants import variants
-from hda_mil.system.extras import install_command
 from tests.support import TINY, TINY_CHANGES, contents, sets
 
 
@@ -146,9 +145,7 @@ def test_a_bad_value_is_refused_before_anything_is_written(scene, tmp_path, refu
 @pytest.mark.parametrize("vary", ["features.kind=channels,network", "evaluate.methods=MI-SVM,abmil"])
 def test_a_missing_extra_is_found_first(scene, tmp_path, refused, monkeypatch, vary):
     monkeypatch.setitem(sys.modules, "torch", None)
-    assert install_command("deep") in refused(
-        "sweep", scene, "--out", tmp_path / "out", "--vary", vary, *sets(*TINY_CHANGES)
-    )
+    assert "[deep]" in refused("sweep", scene, "--out", tmp_path / "out", "--vary", vary, *sets(*TINY_CHANGES))
     assert not (tmp_path / "out").exists()
 
 
