@@ -18,6 +18,7 @@ Pixels = NDArray[np.uint8]
 MAX_PIXELS = 80_000_000
 JPEG_START = b"\xff\xd8"
 PNG_START = b"\x89PNG"
+_NEARLY_BLACK = 16  # of 256 levels
 
 _UPRIGHT: dict[int, Callable[[Pixels], Pixels]] = {  # by EXIF orientation
     2: np.fliplr,
@@ -76,7 +77,19 @@ def decode(content: bytes, place: str) -> Pixels:
     pixels = cv2.imdecode(np.frombuffer(content, np.uint8), flags) if content else None
     if pixels is None:
         raise InputError(f"{place}: the picture is damaged or in an unsupported format. Use JPEG or PNG.")
+    if pixels.max() < _NEARLY_BLACK:
+        _check_depth(content, place)
     return np.asarray(pixels, np.uint8)
+
+
+def _check_depth(content: bytes, place: str) -> None:
+    """Cameras often put 8 to 12 bits into a file of 16, and a picture alone cannot tell which value is white."""
+    values = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    if values is not None and values.dtype == np.uint16 and values.any():
+        raise InputError(
+            f"{place}: has 16 bits, but its values reach only {values.max():,} of 65,535, so it would be read as "
+            "nearly black. Convert the pictures to 8 bits, with the same scale for all."
+        )
 
 
 def _decode_jpeg(content: bytes, place: str) -> Pixels:

@@ -106,3 +106,18 @@ def test_a_harmless_warning_hides_no_damage(quirk, layout):
             with pytest.raises(InputError, match=r"a\.jpg: the JPEG is damaged"):
                 decode(quirk(content), "a.jpg")
     assert noticed > len(harmed) / 2
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize("bits", [8, 10, 12])
+def test_few_bits_in_a_file_of_16_are_not_read_as_black(tmp_path, suffix, bits):
+    path = tmp_path / f"cells{suffix}"
+    Image.fromarray(np.array([[0, 2**bits - 1]], np.uint16)).save(path)
+    with pytest.raises(InputError, match=f"cells.*reach only {2**bits - 1:,} of 65,535"):
+        read_picture(path, None)
+
+
+@pytest.mark.parametrize(("dtype", "value", "read"), [(np.uint8, 3, 3), (np.uint16, 0, 0), (np.uint16, 4096, 16)])
+def test_dark_and_black_pictures_are_read(tmp_path, dtype, value, read):
+    Image.fromarray(np.full((2, 2), value, dtype)).save(tmp_path / "night.png")
+    assert (read_picture(tmp_path / "night.png", None) == read).all()
