@@ -26,6 +26,10 @@ class NamedBags(list[Array]):
         super().__init__(bags)
         self.feature_names = tuple(feature_names)
 
+    def __getitem__(self, index: Any) -> Any:
+        chosen = super().__getitem__(index)
+        return NamedBags(chosen, self.feature_names) if isinstance(index, slice) else chosen
+
 
 @dataclass(frozen=True)
 class BagData:

@@ -33,7 +33,7 @@ def model(request, tmp_path_factory):
 def test_any_order_and_further_columns_change_nothing(model, order):
     frame = table(NEW).assign(extra=0.5)[[*order, "bag"]]
     data = hda_mil.load_bags(frame.assign(label=frame.bag % 2))
-    for bags in (frame, data, data.bags, [rows for _, rows in frame.groupby("bag")]):
+    for bags in (frame, data, data.bags, data.bags[:6], [rows for _, rows in frame.groupby("bag")]):
         np.testing.assert_allclose(model.decision_function(bags), model.decision_function(NEW))
 
 
