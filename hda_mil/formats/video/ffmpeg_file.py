@@ -16,8 +16,8 @@ from hda_mil.errors import InputError
 from hda_mil.formats.pictures import Pixels, size_of
 from hda_mil.formats.video.decoder import DamageError, Decoder, Stretch, opened
 from hda_mil.formats.video.index import VideoIndex, index_video, joined
+from hda_mil.system.memory import keep_freed_memory
 
-_LARGEST_KEPT_BLOCK = 30 << 20  # bytes: above a 4K frame, and below glibc's limit
 _CURE = "The video is cut off or damaged; copy it again, or extract the frames that were annotated."
 
 
@@ -49,7 +49,7 @@ class VideoFile:
 
     def read(self, frames: Iterable[int]) -> Iterator[Pixels]:
         """Turned and mirrored as a player shows them. Rising order is the quickest."""
-        _keep_freed_frames()
+        keep_freed_memory()
         converter = VideoReformatter()
         matrix = None
         with opened(self.path) as decoder:
@@ -116,14 +116,6 @@ class VideoFile:
 def _remembered_index(path: Path, stamp: tuple[int, ...]) -> VideoIndex:
     """The stages of one run each open the video, and need not each pass over it. `stamp` tells its versions apart."""
     return index_video(path)
-
-
-def _keep_freed_frames() -> None:
-    """Have glibc reuse the memory of frames. Getting each from the system anew adds a third to the time of reading.
-
-    It keeps blocks that are smaller than the largest that it has had to return (`man mallopt`, M_MMAP_THRESHOLD).
-    """
-    np.empty(_LARGEST_KEPT_BLOCK, np.uint8)
 
 
 def _rgb(frame: av.VideoFrame, converter: VideoReformatter) -> Pixels:
