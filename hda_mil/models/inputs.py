@@ -56,7 +56,15 @@ def find_inputs(paths: Iterable[Path]) -> Inputs:
             bag_files.append(path)
     if not bag_files and not footage:
         raise InputError("There is nothing to predict. Give a picture, a video, a folder of them, or a bag file.")
-    return Inputs(list(dict.fromkeys(bag_files)), list(dict.fromkeys(footage)))
+    return Inputs(_each_once(bag_files), _each_once(footage))
+
+
+def _each_once(files: list[Path]) -> list[Path]:
+    """A file that was given by a relative and by an absolute path keeps the first of them."""
+    by_place: dict[Path, Path] = {}
+    for file in files:
+        by_place.setdefault(file.absolute(), file)
+    return list(by_place.values())
 
 
 def _footage_under(folder: Path) -> list[Path]:

@@ -16,7 +16,8 @@ VIDEOS = {".seq", ".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpe
 VIDEOS |= {".mts", ".m2ts", ".m2t", ".ts", ".m2v", ".vob", ".mod", ".tod", ".3gp", ".3g2", ".ogv", ".mxf", ".dv"}
 VIDEOS |= {".f4v", ".qt", ".divx", ".mjpg", ".mjpeg", ".y4m", ".h264", ".264", ".h265", ".265", ".hevc", ".dav"}
 _MAX_FILES = 5_000_000
-_OWN_OUTPUT = {"run.json", "crossval.json", "export.json", "predict.json"}
+_OWN_OUTPUT = {"run.json", "crossval.json", "export.json", "sweep.json", "compare.json"}  # each marks such a folder
+_PREDICTIONS = {"predict.json", "predictions.csv", "report.html", "heatmaps", "kept"}
 
 
 def inside(root: Path, relative: str) -> Path:
@@ -71,8 +72,10 @@ def files_under(top: Path) -> list[Path]:
         if loops or (here != top and _OWN_OUTPUT.intersection(names)):
             subfolders.clear()
             continue
-        subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
-        files += [here / name for name in names if name[0] != "."]
+        # Users may keep pictures beside their predictions, so the rest of such a folder is listed.
+        own = _PREDICTIONS if here != top and "predict.json" in names else set()
+        subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX")) and name not in own]
+        files += [here / name for name in names if name[0] != "." and name not in own]
         if len(files) > _MAX_FILES:
             raise InputError(f"{top}: holds over {_MAX_FILES:,} files. Set source.annotations and source.images.")
     return sorted(files, key=os.fspath)

@@ -127,7 +127,7 @@ def predict(
 
 
 def _check_apart(inputs: Inputs, out: Path) -> None:
-    """Nothing that reads a folder looks into an output folder, so pictures in one would be passed over from then on."""
+    """Otherwise the same command, given again, would take the heat maps for input."""
     resolved = out.resolve()
     for folder, file in {file.parent: file for file in inputs.footage}.items():
         if folder.resolve().is_relative_to(resolved):

@@ -187,6 +187,19 @@ def test_the_users_files_are_never_in_danger(scene_model, pictures, tmp_path, re
     assert "holds the input" in refused("predict", scene_model, pictures, "--out", pictures, "--overwrite")
 
 
+def test_pictures_beside_earlier_predictions_are_still_found(scene_model, pictures, tmp_path):
+    shutil.copytree(pictures, tmp_path / "all/first")
+    assert hda_mil.predict(scene_model, pictures, tmp_path / "all/first", heat_maps="all", overwrite=True).heat_maps
+    found = hda_mil.predict(scene_model, tmp_path / "all", tmp_path / "out").table().file
+    assert sorted(map(os.path.basename, found)) == ["empty.png", "person.png"]
+
+
+def test_a_file_that_is_given_by_two_paths_has_one_row(scene_model, pictures, tmp_path, monkeypatch):
+    monkeypatch.chdir(pictures)
+    done = hda_mil.predict(scene_model, ["person.png", pictures / "person.png"], tmp_path / "out")
+    assert done.table().file.tolist() == ["person.png"]
+
+
 def test_a_learner_that_scores_no_instances_has_no_heat_maps(finished, pictures, tmp_path):
     done = hda_mil.predict(hda_mil.train(finished, "set-kernel"), pictures, tmp_path / "out", heat_maps="all")
     assert done.table()[WINDOW].isna().all(axis=None)
