@@ -27,7 +27,7 @@ class Line(NamedTuple):
         ratio = f"{self.theirs / self.ours:.1f}× faster" if faster else f"{self.ours / self.theirs:.2f}× its time"
         target = ""
         if self.at_most:
-            bound = f"≥ {1 / self.at_most:.0f}× faster" if self.at_most < 1 else f"≤ {self.at_most:g}×"
+            bound = f"≥ {1 / self.at_most:.3g}× faster" if self.at_most < 1 else f"≤ {self.at_most:g}×"
             target = f"{bound}: {'met' if self.ours <= self.at_most * self.theirs else 'MISSED'}"
         return f"| {self.work} | {self.against} | {self.ours:.3g} s | {self.theirs:.3g} s | {ratio} | {target} |"
 
