@@ -7,6 +7,7 @@ from pathlib import Path
 from hda_mil.errors import InputError, NotFoundError
 from hda_mil.sources.annotation_formats import FORMATS
 from hda_mil.sources.dataset import read_dataset
+from hda_mil.sources.grouping_tables import find_grouping_tables
 from hda_mil.sources.readers import reader
 from hda_mil.sources.settings import SourceSettings
 from hda_mil.sources.text import is_text
@@ -52,7 +53,7 @@ def _files_in_force(
 
 def _has_unrecorded(tree: Tree, recorded: Collection[Path]) -> bool:
     if layout := reader(tree.settings.format).layout:
-        return any(path not in recorded for path in layout.find(tree))
+        return any(path not in recorded for path in layout.find(tree) + find_grouping_tables(tree))
     suffixes = {path.suffix.lower() for path in recorded}
     others = (path for path in tree.annotation_files if path.suffix.lower() in suffixes and path not in recorded)
     return any(reader(tree.settings.format).recognises(path) or not is_text(path) for path in others)

@@ -12,6 +12,7 @@ from hda_mil.core.records import ANY_CLASS, Footage, Frame, scaled_size
 from hda_mil.errors import InputError
 from hda_mil.formats.outlines.mask import OutlineMask
 from hda_mil.sources.discovery import detect_format, find_annotations
+from hda_mil.sources.grouping_tables import find_grouping_tables, with_grouping
 from hda_mil.sources.readers import hda, reader
 from hda_mil.sources.readers.class_names import class_key
 from hda_mil.sources.settings import SourceSettings
@@ -41,6 +42,9 @@ def read_dataset(root: Path, settings: SourceSettings) -> Dataset:
     sequences = sorted(reader(name).read(paths, tree), key=lambda footage: footage.name)
     if twice := [each for each, count in Counter(footage.name for footage in sequences).items() if count > 1]:
         raise InputError(f"{root}: has two sequences named {twice[0]!r}. Rename one, or set source.annotations.")
+    if reader(name).layout:
+        tables = [path for path in find_grouping_tables(tree) if path not in paths]
+        sequences = with_grouping(sequences, tables, tree, keep_split=has_own_split(sequences))
     wanted = _wanted_labels(root, sequences, settings.classes)
     boxes = (found.box for footage in sequences for frame in footage.frames for found in frame.annotations)
     if not reader(name).layout and all(max(box) <= 1.5 for box in boxes):

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import chain
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -146,11 +146,11 @@ class Tree:
     def has_picture(self, stem: str) -> bool:
         return stem.lower() in self._pictures_by_stem
 
-    def picture(self, name: str, named_in: Path) -> Path | None:
-        """The picture that an annotation file names, by any path or with any suffix."""
+    def picture(self, name: str, named_in: Path, among: Collection[Path] | None = None) -> Path | None:
+        """The picture that an annotation file names, by any path or with any suffix. `among` limits the choice."""
         given = PureWindowsPath(name.lower())
         stem = given.stem if given.suffix in PICTURES else given.name
-        found = self._pictures_by_stem.get(stem, [])
+        found = [path for path in self._pictures_by_stem.get(stem, []) if among is None or path in among]
         found = self._in_folder(found, given.parent.parts)
         if not found:
             return None

@@ -1,4 +1,4 @@
-"""A table with a row for each picture, which gives its label."""
+"""A table with a row for each picture, which gives its label, its part of the split, or its group."""
 
 import re
 from collections.abc import Collection
@@ -37,7 +37,7 @@ class LabelRow(NamedTuple):
 
 def is_label_table(path: Path) -> bool:
     """Whether it names pictures and labels, and has nothing that may be a box."""
-    top = head(path).decode(errors="replace").lstrip("\ufeff").replace("\r", "\n")
+    top = _top(path)
     if _separator_of_bare_rows(path, top):
         return True
     if not find_header(path, top, _is_header):
@@ -52,7 +52,23 @@ def read_label_table(path: Path) -> list[LabelRow]:
     text = read_text(path)
     if separator := _separator_of_bare_rows(path, text[:65536]):
         return [_bare_row(path, line, cells) for line, cells in split_rows(path, text, separator)]
-    table = read_table(path, _is_header, _HEADER)
+    return _rows(read_table(path, _is_header, _HEADER))
+
+
+def is_grouping_table(path: Path) -> bool:
+    """Whether it gives pictures a split or a group. It needs no labels."""
+    return bool(find_header(path, _top(path), _is_grouping_header))
+
+
+def read_grouping_table(path: Path) -> list[LabelRow]:
+    return _rows(read_table(path, _is_grouping_header, "filename, and split or group"))
+
+
+def _top(path: Path) -> str:
+    return head(path).decode(errors="replace").lstrip("\ufeff").replace("\r", "\n")
+
+
+def _rows(table: TextTable) -> list[LabelRow]:
     columns = _columns(table.columns)
     pictures, labels, splits, groups = (_cells(table, columns.get(role)) for role in _NAMES)
     if columns.get("split") == "isvalid":
@@ -78,6 +94,11 @@ def _columns(headings: Collection[str]) -> dict[str, str]:
 
 def _is_header(headings: Collection[str]) -> bool:
     return {"picture", "label"} <= _columns(headings).keys()
+
+
+def _is_grouping_header(headings: Collection[str]) -> bool:
+    roles = _columns(headings)
+    return "picture" in roles and ("split" in roles or "group" in roles)
 
 
 def _separator_of_bare_rows(path: Path, top: str) -> str | None:

@@ -1,7 +1,6 @@
 """A label for each picture, and nothing that says where the object is: class folders, or a CSV."""
 
 from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from hda_mil.core.geometry import Box
@@ -23,18 +22,17 @@ from hda_mil.sources.readers.label_checks import (
     note_other_formats,
     note_unlabelled,
 )
+from hda_mil.sources.readers.picture_rows import TABLES, part_of, picture_of
 from hda_mil.sources.sequences.parts import part_named
 from hda_mil.sources.text import check_is_text
 from hda_mil.sources.tree import Tree, words
 
-_TABLES = (".csv", ".tsv")
-_MOST_DIGITS = 12  # of a picture that is named by its number
 _PROSE = {"readme", "license", "licence", "copyright", "citation", "credits", "notes", "changelog", "requirements"}
 
 
 def is_in(tree: Tree, unrecognised: list[Path]) -> bool:
     """Any folders of pictures look like classes. So a file that may be damaged annotations speaks against them."""
-    if any(path.suffix.lower() in _TABLES and is_label_table(path) for path in find(tree)):
+    if any(path.suffix.lower() in TABLES and is_label_table(path) for path in find(tree)):
         return True
     classes = _folder_classes(tree)
     if "classes" in tree.settings.model_fields_set and classes >= class_keys(tree.settings.classes):
@@ -46,7 +44,7 @@ def find(tree: Tree) -> list[Path]:
     """The tables of labels, with any that should be one, so that `read` names it. Class folders need none."""
     if tree.named_file:
         return [tree.named_file]
-    tables = [path for path in tree.annotation_files if path.suffix.lower() in _TABLES]
+    tables = [path for path in tree.annotation_files if path.suffix.lower() in TABLES]
     tables = [path for path in tables if "submission" not in words(path.stem)]  # Kaggle's, with made-up labels
     found = list(filter(is_label_table, tables))
     if found and not _only_describe_class_folders(found, tree):
@@ -117,11 +115,11 @@ def _from_tables(tables: list[Path], tree: Tree) -> tuple[dict[Path, Labelled], 
                 continue
             if not row.picture:
                 raise InputError(f"{table}, line {row.line}: has a label but no file name. Add it, or remove the row.")
-            path = _picture_of(row, table, tree)
+            path = picture_of(row, table, tree)
             if path is None or _is_test_namesake(path, row, table, tree):
                 absent.append(row.picture)
                 continue
-            part = part_named(f"{tree.relative(path.parent)}/{table.stem}/{row.split}")
+            part = part_of(row, path, table, tree)
             labelled = Labelled(class_among(row.label, wanted, known), part, row.group, table, row.line)
             check_rows_agree(path, pictures.setdefault(path, labelled), labelled)
     if not pictures and not absent:
@@ -138,22 +136,6 @@ def _from_tables(tables: list[Path], tree: Tree) -> tuple[dict[Path, Labelled], 
         if splits and not any(map(part_named, splits)):
             notes.append(f"the split in {table.name} is not used: it says {splits[0]!r}, not train, val or test")
     return pictures, notes
-
-
-def _picture_of(row: LabelRow, table: Path, tree: Tree) -> Path | None:
-    """Of several pictures of the row's name, the one in a folder that is named for its split or its class."""
-    name = row.picture
-    if name.isdecimal() and not tree.has_picture(name):  # spreadsheets drop leading zeros
-        name = next(filter(tree.has_picture, map(name.zfill, range(_MOST_DIGITS + 1))), name)
-    try:
-        return tree.picture(name, table)
-    except InputError:
-        for folders in ([row.split, row.label], [row.split], [row.label]):
-            with suppress(InputError):
-                path = tree.picture("/".join([*folders, name]), table)
-                if path and class_keys(folders) <= class_keys(tree.relative(path.parent).split("/")):
-                    return path
-        raise
 
 
 def _is_test_namesake(path: Path, row: LabelRow, table: Path, tree: Tree) -> bool:
