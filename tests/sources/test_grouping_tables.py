@@ -59,7 +59,8 @@ def test_a_table_about_other_things_is_named_and_not_used(tmp_path):
 def test_a_table_beside_class_folders_gives_groups_and_leaves_their_split(tmp_path):
     for number, folder in enumerate(["train/ill", "train/well", "test/ill", "test/well"]):
         photo(tmp_path / folder / f"{number}.jpg", (20, 30 + number))
-    (tmp_path / "patients.csv").write_text("file,patient,split\n0.jpg,A,test\n1.jpg,A,test\n2.jpg,B,train\n3.jpg,,\n")
+    rows = ["file,patient,split,age", "0.jpg,A,test,40", "1.jpg,A,test,40", "2.jpg,B,train,7", "3.jpg,,,9"]
+    (tmp_path / "patients.csv").write_text("\n".join(rows))
     sequences = read(tmp_path, "source.classes=ill").sequences.values()
     groups = {name: group for each in sequences for name, group in each.videos.items()}
     parts = {name: part for each in sequences for name, part in each.parts.items()}

@@ -70,12 +70,12 @@ def _folder_classes(tree: Tree) -> set[str]:
 
 
 def _only_describe_class_folders(tables: list[Path], tree: Tree) -> bool:
-    """Whether the wanted classes are folders, and the tables have neither them, nor a split, nor groups."""
+    """Whether the wanted classes are folders, and the tables neither have them nor are named for a part."""
     wanted = class_keys(tree.settings.classes)
     if not wanted <= _folder_classes(tree) or any(part_named(table.stem) for table in tables):
         return False
     rows = (row for table in tables for row in read_label_table(table))
-    return not any(class_key(row.label) in wanted or row.split or row.group for row in rows)
+    return not any(class_key(row.label) in wanted for row in rows)
 
 
 def _is_other_part(path: Path, tables: list[Path]) -> bool:
