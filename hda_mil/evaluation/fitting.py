@@ -103,20 +103,22 @@ def predict_bags(model: Any, cache: KernelCache) -> Array:
     return np.asarray(model.predict(_input_for(model, cache))) == 1
 
 
+def score_bags(model: Any, cache: KernelCache) -> Array:
+    """The model's score for each of the cache's bags, or NaN if it has none."""
+    if hasattr(model, "decision_function"):
+        return np.asarray(model.decision_function(_input_for(model, cache)), np.float64)
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(_input_for(model, cache)), np.float64)[:, 1]
+    return np.full(len(cache.bags), np.nan)
+
+
 def outcome(model: Any, bags: Bags | KernelCache) -> dict[str, Any]:
     """A model's predictions and scores for some bags, and the details of its fit. Scores that it lacks are NaN.
 
     A model that scores instances but does not label them has `instance_score` and no `instance_predicted`.
     """
     cache = bags if isinstance(bags, KernelCache) else KernelCache(bags)
-    given = _input_for(model, cache)
-    result: dict[str, Any] = {"bag_predicted": predict_bags(model, cache)}
-    if hasattr(model, "decision_function"):
-        result["bag_score"] = np.asarray(model.decision_function(given), np.float64)
-    elif hasattr(model, "predict_proba"):
-        result["bag_score"] = np.asarray(model.predict_proba(given), np.float64)[:, 1]
-    else:
-        result["bag_score"] = np.full(len(cache.bags), np.nan)
+    result: dict[str, Any] = {"bag_predicted": predict_bags(model, cache), "bag_score": score_bags(model, cache)}
 
     with suppress(ChangedBagsError):  # such a pipeline has no results for the given instances
         if offers(model, "predict_instances"):

@@ -10,7 +10,6 @@ import pandas as pd
 
 from hda_mil.evaluation.grid.hits import hit_by_chance, hit_rate
 from hda_mil.evaluation.metrics import all_metrics, auc
-from hda_mil.evaluation.selection import best
 from hda_mil.evaluation.study import Fit, Selection
 from hda_mil.formats.arrays import read_arrays
 from hda_mil.formats.bag_data import Array, BagData
@@ -66,13 +65,14 @@ def results_table(fits: Sequence[Fit], testing: Mapping[int, BagData], *, with_h
 
 def selection_table(selections: Sequence[Selection]) -> pd.DataFrame:
     rows = []
-    for on, candidates, scores in selections:
-        of_kernels = {best(candidates, scores, kernel) for kernel in {each.kernel for each in candidates}}
-        winner = best(candidates, scores)
+    for selection in selections:
+        on, candidates, scores, aucs, _ = selection
+        of_kernels, winner = set(map(selection.best, selection.kernels)), selection.best()
         rows += [
             {"replicate": on.replicate, "train_set": on.name, "method": method.id, "kernel": kernel}
             | settings_columns(settings)
             | {"balanced_accuracy": scores[i], "best_of_kernel": int(i in of_kernels), "chosen": int(i == winner)}
+            | ({} if aucs is None else {"auc": aucs[i]})
             for i, (method, kernel, settings) in enumerate(candidates)
         ]
     return pd.DataFrame(rows)

@@ -11,7 +11,7 @@ import numpy as np
 from hda_mil.evaluation.cache import Cache
 from hda_mil.evaluation.fitting import Training, fit_and_test
 from hda_mil.evaluation.methods import METHODS, OTHER_START, SUPERVISED, Candidate, Method
-from hda_mil.evaluation.selection import best, held_out_predictions, pooled_scores
+from hda_mil.evaluation.selection import HeldOut, best, hold_out, mean_aucs, merits_by_auc, pooled_scores
 from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.formats.arrays import Arrays, read_arrays
 from hda_mil.formats.bag_data import Array
@@ -37,10 +37,18 @@ class Selection(NamedTuple):
     on: SetId
     candidates: Grid
     scores: Array
+    """Each candidate's balanced accuracy."""
+    aucs: Array | None = None
+    """Only where they count in the choice."""
+    merits: Array | None = None
+    """What decides the choice, where `scores` do not."""
+
+    def best(self, kernel: str | None = None) -> int:
+        """The winner's position, among one kernel's candidates or among all."""
+        return best(self.candidates, self.scores if self.merits is None else self.merits, kernel)
 
     def winner(self, kernel: str | None = None) -> Candidate:
-        """Among one kernel's candidates, or among all."""
-        return self.candidates[best(self.candidates, self.scores, kernel)]
+        return self.candidates[self.best(kernel)]
 
     @property
     def kernels(self) -> list[str]:
@@ -88,9 +96,7 @@ class Study:
             if missing := [grid for grid in grids if self._cached_scores(which, grid) is None]:
                 validations += self._validations(which, missing)
         self._validate(validations)
-        return [
-            Selection(which, grid, np.asarray(self._cached_scores(which, grid))) for which in sets for grid in grids
-        ]
+        return [Selection(which, grid, **self._cached_scores(which, grid) or {}) for which in sets for grid in grids]
 
     def winners(self, selections: Sequence[Selection]) -> Iterator[tuple[SetId, Candidate]]:
         """Each kernel's best for the selection set (Table 2), and each method's best for the others (Table 3)."""
@@ -147,10 +153,15 @@ class Study:
             tasks += [(self._files[validation.on].path, candidates, fold) for fold in validation.folds]
         by_fold = in_parallel(_predict_fold, tasks, jobs=self._jobs, title="selection", on="cluster")
         for which, grids, labels, folds in validations:
-            scores = pooled_scores(labels, islice(by_fold, len(folds)))
-            by_grid = np.split(scores, np.cumsum([len(grid) for grid in grids[:-1]], dtype=int))
-            for grid, of_grid in zip(grids, by_grid, strict=True):
-                self._cache.put({"scores": of_grid}, grid, *self._selection_inputs(which))
+            held_out = list(islice(by_fold, len(folds)))
+            positions = np.arange(sum(map(len, grids)))
+            by_grid = np.split(positions, np.cumsum([len(grid) for grid in grids[:-1]], dtype=int))
+            for grid, rows in zip(grids, by_grid, strict=True):
+                found = {"scores": pooled_scores(labels, [each.predicted[rows] for each in held_out])}
+                if _is_chosen_by_auc(which):
+                    found["aucs"] = mean_aucs(labels, folds, [each.scores[rows] for each in held_out])
+                    found["merits"] = merits_by_auc(labels, found["scores"], found["aucs"])
+                self._cache.put(found, grid, *self._selection_inputs(which))
 
     def _with_selections(self, selections: Sequence[Selection]) -> Iterator[tuple[SetId, Selection]]:
         """Each training set with each method's selection that holds for it."""
@@ -162,11 +173,11 @@ class Study:
             return which
         return self._selection_sets.get(which.replicate, which)
 
-    def _cached_scores(self, which: SetId, grid: Grid) -> Array | None:
+    def _cached_scores(self, which: SetId, grid: Grid) -> Arrays | None:
+        """The arrays of a `Selection`, by name."""
         if len(grid) == 1:
-            return np.array([np.nan])  # nothing to choose
-        stored = self._cache.get(grid, *self._selection_inputs(which))
-        return None if stored is None else stored["scores"]
+            return {"scores": np.array([np.nan])}  # nothing to choose
+        return self._cache.get(grid, *self._selection_inputs(which))
 
     def _cached_predictions(self, which: SetId, candidate: Candidate) -> Arrays | None:
         return self._cache.get([candidate], *self._fit_inputs(which))
@@ -176,6 +187,11 @@ class Study:
 
     def _fit_inputs(self, which: SetId) -> tuple[object, ...]:
         return self._files[which].checksum, self._test_files[which.replicate].checksum
+
+
+def _is_chosen_by_auc(which: SetId) -> bool:
+    """True for a set of grid bags, whose report also compares the methods by AUC."""
+    return which.role is Role.TRAINING and which.rate is None
 
 
 def _without_cost(candidate: Candidate) -> dict[str, Any]:
@@ -188,10 +204,10 @@ def _training(path: Path) -> Training:
     return data if of_rows is None else data._replace(true_labels=of_rows[data.bags.starts])
 
 
-def _predict_fold(task: tuple[Path, list[Candidate], Fold]) -> Array:
+def _predict_fold(task: tuple[Path, list[Candidate], Fold]) -> HeldOut:
     path, candidates, fold = task
     expect_steps(len(candidates))
-    return held_out_predictions(candidates, _training(path), fold)
+    return hold_out(candidates, _training(path), fold)
 
 
 def _train_and_test(task: tuple[Path, list[Candidate], Path]) -> dict[int, dict[str, Any]]:

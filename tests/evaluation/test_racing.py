@@ -23,7 +23,7 @@ def data_and_folds(seed, distance):
 
 
 def full_search(grid, data, folds):
-    return selection.pooled_scores(data.labels, [selection.held_out_predictions(grid, data, fold) for fold in folds])
+    return selection.pooled_scores(data.labels, [selection.hold_out(grid, data, fold).predicted for fold in folds])
 
 
 def scripted(labels, wrong_bags, groups=None):

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from hda_mil import BagData, mil
 from hda_mil.evaluation.fitting import Training
 from hda_mil.evaluation.methods import METHODS
-from hda_mil.evaluation.selection import held_out_predictions
+from hda_mil.evaluation.selection import hold_out
 from hda_mil.mil.bags import as_bags
 from hda_mil.mil.folds import stratified_folds
 from hda_mil.mil.svm import cache as kernel_cache
@@ -81,7 +81,7 @@ def test_the_models_of_a_fold_share_one_product_and_compute_each_kernel_once(mon
     methods = [METHODS[name] for name in ("instance-margin", "bag-margin", "gamma-rule")]
     candidates = [each for method in methods for each in method.candidates(["linear", "poly", "rbf"])]
     training = Training.of(BagData(BAGS, LABELS, np.arange(len(BAGS))))
-    held_out_predictions(candidates, training, stratified_folds(LABELS == 1, None, 3)[0])
+    hold_out(candidates, training, stratified_folds(LABELS == 1, None, 3)[0])
 
     # Six kernels: each once among the training instances, and at most once from each of those to the held-out ones.
     among = [(kernel, rows, dots) for kernel, is_square, rows, dots in calls if is_square]

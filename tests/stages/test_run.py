@@ -3,7 +3,7 @@ import sys
 
 import pandas as pd
 
-from tests.support import ROOT, SMALL
+from tests.support import ROOT, SMALL, sets
 
 
 def test_the_study_on_real_video(shared, tmp_path, cli):
@@ -25,6 +25,14 @@ def test_the_study_on_real_video(shared, tmp_path, cli):
     means = results.pivot_table(index=["metric", "method"], columns="train_rate", values="value")
     assert (means.loc["auc"].loc[:, 0.3:] >= 0.9).all(axis=None)
     assert (means.loc["accuracy"].mean(axis=1) >= 0.8).all()
+
+
+def test_whole_pictures_show_where_real_defects_are(shared, tmp_path, cli):
+    changes = sets("bags.scheme=grid", "source.mask_object=128-255", "evaluate.methods=MI-SVM")
+    cli("run", shared / "tiles", "--out", tmp_path, *changes)
+    results = pd.read_csv(tmp_path / "results.csv").query("level == 'bag'").set_index("metric").value
+    assert results["auc"] >= 0.7
+    assert results["hit"] >= 0.4
 
 
 def test_the_demo_says_that_it_is_synthetic(tmp_path, cli):
