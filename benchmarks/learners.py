@@ -75,7 +75,7 @@ def _fit_by_liblinear(
     """The same problem. The primal solver is the faster of liblinear's two here, and its tolerance is loose."""
     used = targets != 0
     svm = LinearSVC(class_weight={-1: costs[0] / 2, 1: costs[1] / 2}, dual=False, intercept_scaling=10, tol=1e-2)
-    svm.fit(machine.matrix[used], targets[used])
+    svm.fit(np.vstack([machine.matrix, machine.appended])[used], targets[used])
     w, intercept = svm.coef_[0], svm.intercept_[0]
     scores = machine._scores(w, intercept)
     slack = np.maximum(0, 1 - targets * scores)
