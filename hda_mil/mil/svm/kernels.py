@@ -7,6 +7,7 @@ import numpy as np
 
 from hda_mil.mil.bags import Array
 from hda_mil.mil.scaling import Scale, Scaler
+from hda_mil.system.compiled import compiled
 
 KernelName = Literal["linear", "poly", "rbf"]
 
@@ -26,14 +27,20 @@ def squared_norms(X: Array) -> Array:
 
 
 def squared_distances(A: Array, B: Array, dots: Array | None = None) -> Array:
-    return _distances(A @ B.T if dots is None else dots, squared_norms(A), squared_norms(B))
+    dots = A @ B.T if dots is None else dots
+    distances = np.empty_like(dots)
+    _fill_distances(dots, squared_norms(A), squared_norms(B), distances)
+    return distances
 
 
-def _distances(dots: Array, row_norms: Array, column_norms: Array, out: Array | None = None) -> Array:
-    distances = np.multiply(dots, -2, out=out)
-    distances += row_norms[:, None]
-    distances += column_norms
-    return np.maximum(distances, 0, out=distances)
+@compiled
+def _fill_distances(dots: Array, row_norms: Array, column_norms: Array, out: Array) -> None:
+    """In one pass, where NumPy would make four."""
+    zero = np.float32(0)
+    for i, row_norm in enumerate(row_norms):
+        products, row = dots[i], out[i]
+        for j in range(len(row)):
+            row[j] = max(row_norm - (products[j] + products[j]) + column_norms[j], zero)
 
 
 class Kernel(NamedTuple):
@@ -60,7 +67,7 @@ class Kernel(NamedTuple):
         return matrix
 
     def _gaussian(self, dots: Array, row_norms: Array, column_norms: Array, out: Array) -> None:
-        _distances(dots, row_norms, column_norms, out)
+        _fill_distances(dots, row_norms, column_norms, out)
         out *= -1 / self.scale
         np.exp(out, out=out)
 
