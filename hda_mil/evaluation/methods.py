@@ -35,6 +35,10 @@ class Candidate(NamedTuple):
     kernel: str
     settings: dict[str, Any]
 
+    def differs_only_in_cost(self, other: "Candidate") -> bool:
+        """Whether all their settings but C are equal."""
+        return self.settings | {"C": None} == other.settings | {"C": None}
+
     def estimator(self) -> Any:
         """A new, unfitted estimator with these settings."""
         from sklearn.base import clone

@@ -114,7 +114,7 @@ class Study:
             method = winner.method.id
             if which.rate is None or method not in METHODS or method == SUPERVISED or "C" not in winner.settings:
                 continue
-            variants = [each for each in selection.candidates if _without_cost(each) == _without_cost(winner)]
+            variants = [each for each in selection.candidates if each.differs_only_in_cost(winner)]
             yield from ((which, variant) for variant in variants)
             other_start = OTHER_START.get(method)
             if other_start and other_start not in studied:
@@ -192,10 +192,6 @@ class Study:
 def _is_chosen_by_auc(which: SetId) -> bool:
     """True for a set of grid bags, whose report also compares the methods by AUC."""
     return which.role is Role.TRAINING and which.rate is None
-
-
-def _without_cost(candidate: Candidate) -> dict[str, Any]:
-    return {name: value for name, value in candidate.settings.items() if name != "C"}
 
 
 def _training(path: Path) -> Training:

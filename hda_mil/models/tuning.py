@@ -9,13 +9,12 @@ from functools import partial
 
 import numpy as np
 
-from hda_mil.evaluation.fitting import Training, fit_each
+from hda_mil.evaluation.fitting import Training
 from hda_mil.evaluation.methods import Candidate, Method
-from hda_mil.evaluation.selection import best
+from hda_mil.evaluation.selection import best, hold_out
 from hda_mil.evaluation.settings import EvaluationSettings
 from hda_mil.mil.bags import Array
 from hda_mil.mil.folds import Fold, most_folds, stratified_folds
-from hda_mil.mil.svm.cache import KernelCache
 from hda_mil.models.threshold import calibrated_loss
 from hda_mil.system.parallel import in_parallel
 from hda_mil.system.progress import expect_steps
@@ -53,11 +52,7 @@ def splits_of(data: Training, scenes: Array | None, fold_count: int) -> list[lis
 def _fold_scores(candidates: Sequence[Candidate], data: Training, fold: Fold) -> Array:
     """Candidates × bags: the scores of the held-out bags, and 0 for the others."""
     expect_steps(len(candidates))
-    train, held_out = fold
-    training = data.select(train)
-    cache = KernelCache(training.bags)
-    held_out_cache = KernelCache(data.bags.select(held_out), cache)
-    scores = np.zeros((len(candidates), len(data.bags)))
-    for position, learner in fit_each(candidates, training, details=False, cache=cache):
-        scores[position, held_out] = learner.decision_function(held_out_cache)
+    train, _ = fold
+    scores = hold_out(candidates, data, fold).scores
+    scores[:, train] = 0
     return scores

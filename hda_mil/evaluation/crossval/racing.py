@@ -97,10 +97,10 @@ class _Race:
 
 def _other_costs(grid: Sequence[Candidate], position: int) -> tuple[list[int], list[int]]:
     """The positions of the candidates that differ from this one only by a smaller C, and only by a larger C."""
-    own = grid[position].settings
-    if not grid[position].kernel:  # only the SVMs' grids are known to have such a C
+    own = grid[position]
+    if not own.kernel:  # only the SVMs' grids are known to have such a C
         return [], []
-    alike = [other for other, each in enumerate(grid) if each.settings | {"C": own["C"]} == own]
-    smaller = [other for other in alike if grid[other].settings["C"] < own["C"]]
-    larger = [other for other in alike if grid[other].settings["C"] > own["C"]]
+    alike = [other for other, each in enumerate(grid) if each.differs_only_in_cost(own)]
+    smaller = [other for other in alike if grid[other].settings["C"] < own.settings["C"]]
+    larger = [other for other in alike if grid[other].settings["C"] > own.settings["C"]]
     return smaller, larger
